@@ -10,7 +10,8 @@ if not errorlevel 1 goto set_up
 set ANY_PYTHON=python
 %ANY_PYTHON% -c "pass" >nul 2>nul
 if not errorlevel 1 goto set_up
-set ANY_PYTHON=uv run --no-project --python 3.12 python
+set /p VERSION=<"%~dp0..\.python-version"
+set ANY_PYTHON=uv run --no-project --isolated --python %VERSION% python
 uv --version >nul 2>nul
 if not errorlevel 1 goto set_up
 echo groove-daemon: set-up failed: install Python 3, or uv, and run this again. 1>&2

@@ -1,31 +1,66 @@
 """Makes `.venv` in the checkout, and installs groove-daemon into it, unless that is done.
 
-It runs on any Python from 3.8 on, with the standard library alone. The daemon needs 3.11 or 3.12,
-and uv supplies one where neither is there. PYTHON names an interpreter to use instead, and
+It runs on any Python from 3.8 on, with the standard library alone. The daemon needs a newer one,
+which uv supplies where there is none. PYTHON names an interpreter to use instead, and
 GROOVE_DAEMON_EXTRAS adds extras, such as link.
 """
 
 from __future__ import annotations
 
+import json
 import os
-import platform
 import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
-# python-rtmidi has no wheel past 3.12, so 3.13 needs a compiler. TorchScript stops at 3.13.
-WITH_WHEELS, WITH_A_COMPILER = ["3.12", "3.11"], ["3.13"]
-DESCRIBE = (
-    "import platform, sys; "
-    "print('%d.%d' % sys.version_info[:2], sys.maxsize > 2**32, platform.machine())"
+PREFERRED_VERSION = (ROOT / ".python-version").read_text("utf-8").strip()
+NEWER_VERSION = "3.15"
+EXTRAS_WITH_NO_NEWER_BUILD = {"link", "test"}  # for lack of aalink and onnxruntime
+OLDEST_MACOS = 14
+
+DESCRIBE = """
+import json, os, platform, sys, sysconfig
+is_native = sys.maxsize > 2**32 and (sys.platform != "darwin" or platform.machine() == "arm64")
+has_headers = os.path.exists(os.path.join(sysconfig.get_path("include"), "Python.h"))
+print(json.dumps([sys.executable, "%d.%d" % sys.version_info[:2], is_native, has_headers]))
+"""
+# On Linux, python-rtmidi builds with only one of ALSA and JACK, and does not say so.
+CHECK_RTMIDI = """
+import sys, rtmidi
+needed = {rtmidi.API_LINUX_ALSA, rtmidi.API_UNIX_JACK} if sys.platform == "linux" else set()
+print(needed <= set(rtmidi.get_compiled_api()))
+"""
+
+# What building python-rtmidi needs on Linux, and its package under each of these installers.
+INSTALLERS = {"apt-get": "install", "dnf": "install", "pacman": "-S"}
+COMPILER, PKG_CONFIG = "a C++ compiler", "pkg-config"
+ALSA_HEADERS, JACK_HEADERS, PYTHON_HEADERS = "ALSA's headers", "JACK's headers", "Python's headers"
+PACKAGES = {
+    COMPILER: ("g++", "gcc-c++", "gcc"),
+    PKG_CONFIG: ("pkg-config", "pkgconf-pkg-config", "pkgconf"),
+    ALSA_HEADERS: ("libasound2-dev", "alsa-lib-devel", "alsa-lib"),
+    JACK_HEADERS: ("libjack-jackd2-dev", "pipewire-jack-audio-connection-kit-devel", "jack"),
+    PYTHON_HEADERS: ("python{version}-dev", "python{version}-devel", "python"),
+}
+INSTALL_VISUAL_CPP = (
+    "winget install Microsoft.VisualStudio.2022.BuildTools --override "
+    '"--passive --wait --add Microsoft.VisualStudio.Workload.VCTools --includeRecommended"'
 )
+
+
+class Python(NamedTuple):
+    path: str
+    version: str
+    is_native: bool
+    has_headers: bool
 
 
 class SetUpError(Exception):
@@ -56,12 +91,25 @@ def program_in(environment: Path, name: str) -> Path:
     return environment / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
 
 
+def requirement(name: str) -> str | None:
+    """A dependency as pyproject.toml states it. Older Pythons have no TOML reader."""
+    found = re.search(rf'"({name}[<=>][^"]*)"', (ROOT / "pyproject.toml").read_text("utf-8"))
+    return found[1] if found else None
+
+
+def macos_version() -> int:
+    """Asked of the system, because an Intel Python may be told that every macOS is 10.16."""
+    return int((output_of("/usr/bin/sw_vers", "-productVersion") or "0").split(".")[0])
+
+
 def check_system() -> None:
     """Refuse a system for which there is no PyTorch that works."""
     lacking = None
     # This asks the hardware, since an Intel Python also runs on Apple silicon.
     if sys.platform == "darwin" and output_of("/usr/sbin/sysctl", "-n", "hw.optional.arm64") != "1":
         lacking = "Intel Macs"
+    elif sys.platform == "darwin" and macos_version() < OLDEST_MACOS:
+        lacking = f"macOS before {OLDEST_MACOS}"
     elif sysconfig.get_platform() == "win-arm64":
         lacking = "Windows on ARM"
     elif sys.platform == "linux" and sys.maxsize < 2**32:
@@ -70,21 +118,67 @@ def check_system() -> None:
         raise SetUpError(f"it needs a current PyTorch, and there is none for {lacking}.")
 
 
-def fits(python: list[str], versions: list[str]) -> bool:
-    version, is_64_bit, machine = [*(output_of(*python, "-c", DESCRIBE) or "").split(), *"???"][:3]
-    is_native = sys.platform != "darwin" or machine == "arm64"
-    return version in versions and is_64_bit == "True" and is_native
+def fitting(command: list[str], versions: list[str]) -> Python | None:
+    described = output_of(*command, "-c", DESCRIBE)
+    python = Python(*json.loads(described.splitlines()[-1])) if described else None
+    return python if python and python.version in versions and python.is_native else None
 
 
-def installed_python(versions: list[str]) -> list[str] | None:
-    named = [["py", f"-{each}"] if os.name == "nt" else [f"python{each}"] for each in versions]
-    return next((each for each in [*named, [sys.executable]] if fits(each, versions)), None)
+def installed_python(versions: list[str]) -> Python | None:
+    """The one that PYTHON names, or else the one that comes first in `versions`."""
+    named = os.environ.get("PYTHON")
+    if named and (python := fitting([named], versions)):
+        return python
+    for version in versions:
+        usual = ["py", f"-{version}"] if os.name == "nt" else [f"python{version}"]
+        if python := fitting(usual, [version]) or fitting([sys.executable], [version]):
+            return python
+    return None
+
+
+def has_compiler() -> bool:
+    if sys.platform == "darwin":  # its c++ is always there, if only to offer the real one
+        return bool(output_of("/usr/bin/xcode-select", "--print-path"))
+    if os.environ.get("CXX") or any(map(shutil.which, ("c++", "g++", "clang++"))):
+        return True
+    finder = os.path.expandvars("%ProgramFiles(x86)%/Microsoft Visual Studio/Installer/vswhere.exe")
+    component = "Microsoft.VisualStudio.Component.VC.Tools.x86.x64"
+    query = ("-products", "*", "-requires", component, "-property", "installationPath")
+    return sys.platform == "win32" and bool(output_of(finder, *query))
+
+
+def check_build_tools(python: Python | None) -> None:
+    """python-rtmidi has no wheel for these Pythons. `python` is None if uv is to fetch one."""
+    present = {COMPILER: has_compiler()}
+    if sys.platform == "linux":
+        present[PKG_CONFIG] = bool(shutil.which("pkg-config"))
+        present[ALSA_HEADERS] = bool(output_of("pkg-config", "--modversion", "alsa"))
+        present[JACK_HEADERS] = bool(output_of("pkg-config", "--modversion", "jack"))
+        present[PYTHON_HEADERS] = not python or python.has_headers
+    if missing := [name for name, is_there in present.items() if not is_there]:
+        command = install_command(missing, python.version if python else PREFERRED_VERSION)
+        remedy = f"First run: {command}" if command else "Install them, and run this again."
+        raise SetUpError(f"building python-rtmidi needs {', '.join(missing)}. {remedy}")
+
+
+def install_command(missing: list[str], version: str) -> str | None:
+    if sys.platform == "darwin":
+        return "xcode-select --install"
+    if sys.platform == "win32":
+        return INSTALL_VISUAL_CPP
+    for column, (installer, verb) in enumerate(INSTALLERS.items()):
+        if shutil.which(installer):
+            packages = " ".join(PACKAGES[name][column] for name in missing)
+            return f"sudo {installer} {verb} {packages.format(version=version)}"
+    return None
 
 
 def make_venv_with_uv() -> bool:
     """uv downloads a Python if it must. If uv is not installed, a copy is borrowed from pip."""
     borrowed = ROOT / ".venv-uv"
-    wanted = "cpython-3.12-macos-aarch64-none" if sys.platform == "darwin" else "3.12"
+    wanted = PREFERRED_VERSION
+    if sys.platform == "darwin":
+        wanted = f"cpython-{wanted}-macos-aarch64-none"
     try:
         if not (uv := shutil.which("uv")):
             if not (
@@ -93,25 +187,21 @@ def make_venv_with_uv() -> bool:
             ):
                 return False
             uv = str(program_in(borrowed, "uv"))
-        return succeeds(uv, "venv", "--no-project", "--seed", "--python", wanted, VENV)
+        python = (uv, "run", "--no-project", "--isolated", "--python", wanted, "python")
+        return succeeds(*python, "-m", "venv", "--clear", VENV)
     finally:
         shutil.rmtree(borrowed, ignore_errors=True)
 
 
-def make_venv() -> None:
-    shutil.rmtree(VENV, ignore_errors=True)
-    named = os.environ.get("PYTHON")
-    if named and fits([named], WITH_WHEELS + WITH_A_COMPILER):
-        python: list[str] | None = [named]
-    else:
-        python = installed_python(WITH_WHEELS)
+def make_venv(python: Python | None, versions: list[str]) -> None:
+    """The old one is cleared only once there is a Python for the new one."""
+    wanted = f"Python {' or '.join(versions)}"
     if not python:
-        say("there is no Python 3.11 or 3.12 here, so uv is fetching one")
-        if make_venv_with_uv():
-            return
-        python = installed_python(WITH_A_COMPILER)
-    if not (python and succeeds(*python, "-m", "venv", "--clear", VENV)):
-        raise failure("it needs Python 3.11 or 3.12. On Debian and Ubuntu, install python3-venv.")
+        say(f"there is no {wanted} here, so uv is fetching one")
+        if not make_venv_with_uv():
+            raise failure(f"it needs {wanted}, and uv could not fetch one.")
+    elif not succeeds(python.path, "-m", "venv", "--clear", VENV):
+        raise failure(f"venv stopped. On Debian and Ubuntu, install python{python.version}-venv.")
 
 
 def failure(cause: str) -> SetUpError:
@@ -120,17 +210,24 @@ def failure(cause: str) -> SetUpError:
     return SetUpError(f"{cause} The whole log is {log}. Run this again to retry.")
 
 
-def install(extras: str) -> None:
+def has_whole_rtmidi() -> bool:
+    return output_of(program_in(VENV, "python"), "-c", CHECK_RTMIDI) == "True"
+
+
+def install(extras: str, rtmidi: str | None) -> None:
+    """`rtmidi` is the requirement to build, if it needs building."""
     pip: list[str | Path] = [program_in(VENV, "python"), "-m", "pip"]
     settings = output_of(*pip, "config", "list") or ""
     has_own_sources = re.search(r"(index-url|find-links|no-index)=", settings)
     pip += ["install", "--disable-pip-version-check"]
-    # The pinned PyTorch needs macOS 14. Before that, pip takes the newest that there is.
-    if sys.platform != "darwin" or int(platform.mac_ver()[0].split(".")[0]) >= 14:
-        pip += ["-c", "constraints.txt"]
+    # This comes before the large downloads. pip's cache may hold a build that lacks ALSA or JACK.
+    if rtmidi and not (
+        succeeds(*pip, "--no-cache-dir", "--force-reinstall", rtmidi) and has_whole_rtmidi()
+    ):
+        raise failure("python-rtmidi did not build with this system's MIDI.")
     # On Linux, pip's usual PyTorch brings gigabytes of CUDA, which the daemon never uses.
-    wants_cpu_build = sys.platform == "linux" and not has_own_sources
-    if wants_cpu_build and not succeeds(*pip, "--no-deps", "--index-url", CPU_INDEX, "torch"):
+    torch = sys.platform == "linux" and not has_own_sources and requirement("torch")
+    if torch and not succeeds(*pip, "--no-deps", "--index-url", CPU_INDEX, torch):
         say("PyTorch's CPU build is out of reach, so pip is taking the larger, usual one")
     if not succeeds(*pip, "-e", f".[{extras}]" if extras else "."):
         raise failure("pip stopped.")
@@ -143,20 +240,29 @@ def set_up() -> None:
     stamp, home, unfinished = VENV / f"ready-{extras}", VENV / "home", VENV / "installing"
     place = os.fsencode(ROOT) + b"\n"
     wanted = place + (ROOT / "pyproject.toml").read_bytes()
-    wanted += (ROOT / "constraints.txt").read_bytes()
-    python = program_in(VENV, "python")
-    if stamp.exists() and stamp.read_bytes() == wanted and python.exists():
+    wanted += (ROOT / ".python-version").read_bytes()
+    inside = program_in(VENV, "python")
+    if stamp.exists() and stamp.read_bytes() == wanted and inside.exists():
         return
     check_system()
-    say(f"installing into {VENV}; this takes a few minutes, once")
-    (ROOT / "set-up.log").write_bytes(b"")
+    versions = [PREFERRED_VERSION]
+    if EXTRAS_WITH_NO_NEWER_BUILD.isdisjoint(re.findall(r"\w+", extras)):
+        versions.append(NEWER_VERSION)
     # An interrupted pip may have left half a package, and a .venv does not work once it is moved.
     moved = home.exists() and home.read_bytes() != place
-    if unfinished.exists() or moved or not output_of(python, "-m", "pip", "--version"):
-        make_venv()
+    is_sound = not (unfinished.exists() or moved) and output_of(inside, "-m", "pip", "--version")
+    kept = fitting([str(inside)], versions) if is_sound else None
+    python = kept or installed_python(versions)
+    rtmidi = None if kept and has_whole_rtmidi() else requirement("python-rtmidi")
+    if rtmidi:
+        check_build_tools(python)
+    say(f"installing into {VENV}; this takes a few minutes, once")
+    (ROOT / "set-up.log").write_bytes(b"")
+    if not kept:
+        make_venv(python, versions)
     home.write_bytes(place)
     unfinished.touch()
-    install(extras)
+    install(extras, rtmidi)
     unfinished.unlink()
     for done in (VENV / "ready-", stamp):
         done.write_bytes(wanted)

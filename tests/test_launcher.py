@@ -1,6 +1,7 @@
 """`bin/`: from a clone and whatever Python is there, to a working environment."""
 
 import importlib.util
+import json
 import os
 import shutil
 import subprocess
@@ -10,7 +11,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.small_checkout import small_checkout
+from groove_models.torch_version import REQUIREMENT
+from support.small_checkout import ROOT, small_checkout
+
+MAC = {"platform": "darwin", "processor": "arm64"}
+PROGRAMS = {"apt-get", "c++", "pkg-config"}
 
 
 class Machine:
@@ -20,6 +25,10 @@ class Machine:
         self.pythons, self.facts, self.steps = pythons, facts, []
         self.processor = processor
         path = small_checkout(folder) / "bin" / "set_up.py"
+        shutil.copy(ROOT / "pyproject.toml", folder)
+        self.lacks, self.venv = set(facts.get("lacks", ())), facts.get("venv")
+        self.programs = (PROGRAMS | set(facts.get("has", ()))) - self.lacks
+        self.has_whole_rtmidi = facts.get("has_whole_rtmidi", False)
         spec = importlib.util.spec_from_file_location("set_up", path)
         self.script = script = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(script)
@@ -28,19 +37,34 @@ class Machine:
             platform=platform, maxsize=2 ** (bits - 1) - 1, executable="python3", stderr=sys.stderr
         )
         script.sysconfig = SimpleNamespace(get_platform=lambda: f"{platform[:3]}-{processor}")
-        script.platform = SimpleNamespace(mac_ver=lambda: (facts.get("macos", "15.1"),))
-        script.shutil = SimpleNamespace(which=facts.get, rmtree=shutil.rmtree)
+        script.shutil = SimpleNamespace(which=self.which, rmtree=shutil.rmtree)
+        if self.venv:
+            script.VENV.mkdir()
+
+    def which(self, program):
+        return program if program in self.programs else None
 
     def output_of(self, program, *arguments):
+        version = self.venv if ".venv" in str(program) else self.pythons.get(program)
         if "hw.optional.arm64" in arguments:
             return "1" if self.processor == "arm64" else None
+        if "-productVersion" in arguments:
+            return self.facts.get("macos", "15.1")
         if "config" in arguments:
             return self.facts.get("pip_settings", "")
-        return self.pythons.get(program) and f"{self.pythons[program]} True {self.processor}"
+        if program == "pkg-config":
+            return None if {program, arguments[-1]} & self.lacks else "1.9"
+        if "xcode-select" in str(program) or "vswhere" in str(program):
+            return None if "tools" in self.lacks else "a folder"
+        if self.script.CHECK_RTMIDI in arguments:
+            return str(self.has_whole_rtmidi)
+        return version and json.dumps([str(program), version, True, "Python.h" not in self.lacks])
 
     def succeeds(self, program, *arguments):
         self.steps.append(step := " ".join([Path(program).name, *map(str, arguments)]))
         self.script.VENV.mkdir(exist_ok=True)
+        if "python-rtmidi" in step:
+            self.has_whole_rtmidi = self.facts.get("builds_whole_rtmidi", True)
         return self.facts.get("failing", "\0") not in step
 
     def ran(self, text):
@@ -49,7 +73,7 @@ class Machine:
 
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
-    for name in ("PYTHON", "GROOVE_DAEMON_EXTRAS"):
+    for name in ("CXX", "PYTHON", "GROOVE_DAEMON_EXTRAS"):
         monkeypatch.delenv(name, raising=False)
     return lambda *arguments, **facts: Machine(tmp_path, *arguments, **facts)
 
@@ -57,18 +81,73 @@ def machine(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("pythons", "facts", "step"),
     [
-        ({"python3": "3.11"}, {}, "python3 -m venv"),
-        ({"python3": "3.14", "python3.12": "3.12"}, {}, "python3.12 -m venv"),
-        ({"python3": "3.14"}, {"uv": "uv"}, "uv venv --no-project --seed --python 3.12"),
-        ({"python3": "3.13"}, {}, "uv venv --no-project --seed --python 3.12"),
-        ({"python3": "3.9"}, {"platform": "darwin", "processor": "arm64"}, "macos-aarch64"),
-        ({"python3": "3.13"}, {"uv": "uv", "failing": "uv venv"}, "python3 -m venv"),
+        ({"python3": "3.14"}, {}, "python3 -m venv"),
+        ({"python3": "3.15"}, {}, "python3 -m venv"),
+        ({"python3": "3.15", "python3.14": "3.14"}, {}, "python3.14 -m venv"),
+        ({"python3": "3.14", "python3.15": "3.15"}, {}, "python3 -m venv"),
+        ({"python3": "3.12"}, {"has": ["uv"]}, "--python 3.14 python -m venv"),
+        ({"python3": "3.13"}, {}, "--python 3.14 python -m venv"),
+        ({"python3": "3.9"}, MAC, "cpython-3.14-macos-aarch64"),
     ],
 )
 def test_a_fitting_python_is_found_or_fetched(machine, pythons, facts, step):
     (here := machine(pythons, **facts)).script.set_up()
-    (made,) = (each for each in here.steps[-3:] if step in each)
-    assert made.endswith(".venv") and here.steps[-1].endswith("-e .")
+    (made,) = (each for each in here.steps if each.endswith(".venv"))
+    assert step in made and here.steps[-1].endswith("-e .")
+
+
+@pytest.mark.parametrize(
+    ("version", "extras", "is_rebuilt"),
+    [
+        ("3.11", "", True),
+        ("3.12", "", True),
+        ("3.14", "test", False),
+        ("3.15", "onnx", False),
+        ("3.15", "lint,link", True),
+        ("3.15", "test", True),
+    ],
+)
+def test_a_venv_is_rebuilt_if_its_python_does_not_fit(
+    machine, monkeypatch, version, extras, is_rebuilt
+):
+    monkeypatch.setenv("GROOVE_DAEMON_EXTRAS", extras)
+    here = machine({"python3": "3.15", "python3.14": "3.14"}, venv=version, has_whole_rtmidi=True)
+    here.script.set_up()
+    assert here.ran("python3.14 -m venv --clear") == here.ran("python-rtmidi") == is_rebuilt
+
+
+@pytest.mark.parametrize(
+    ("facts", "ending"),
+    [
+        ({"lacks": ["jack"]}, "JACK's headers. First run: sudo apt-get install libjack-jackd2-dev"),
+        ({"lacks": ["c++", "Python.h"]}, "sudo apt-get install g++ python3.15-dev"),
+        ({"lacks": ["pkg-config"]}, "install pkg-config libasound2-dev libjack-jackd2-dev"),
+        ({"lacks": ["alsa", "apt-get"], "has": ["dnf"]}, "sudo dnf install alsa-lib-devel"),
+        ({"lacks": ["c++", "apt-get"], "has": ["pacman"]}, "sudo pacman -S gcc"),
+        ({"lacks": ["alsa", "apt-get"]}, "ALSA's headers. Install them, and run this again."),
+        ({"lacks": ["tools"], **MAC}, "xcode-select --install"),
+        ({"lacks": ["tools", "c++"], "platform": "win32"}, 'VCTools --includeRecommended"'),
+    ],
+)
+def test_missing_build_tools_are_named_before_anything_is_done(machine, capsys, facts, ending):
+    here = machine({"python3": "3.15"}, venv="3.12", **facts)
+    with pytest.raises(here.script.SetUpError) as refusal:
+        here.script.set_up()
+    assert str(refusal.value).endswith(ending) and "\n" not in str(refusal.value)
+    assert not here.steps and not capsys.readouterr().err
+
+
+def test_an_rtmidi_that_lacks_a_midi_system_is_built_again_without_the_cache(machine):
+    (here := machine({}, venv="3.14")).script.set_up()
+    assert "--no-cache-dir --force-reinstall python-rtmidi>=" in here.steps[0]
+
+
+@pytest.mark.parametrize("facts", [{"builds_whole_rtmidi": False}, {"failing": "-rtmidi"}])
+def test_a_bad_build_of_rtmidi_stops_before_pytorch_is_fetched(machine, facts):
+    here = machine({"python3": "3.14"}, **facts)
+    with pytest.raises(here.script.SetUpError, match="python-rtmidi did not build"):
+        here.script.set_up()
+    assert "python-rtmidi" in here.steps[-1]
 
 
 @pytest.mark.parametrize(
@@ -83,33 +162,28 @@ def test_a_fitting_python_is_found_or_fetched(machine, pythons, facts, step):
     ],
 )
 def test_linux_takes_the_cpu_build_unless_pip_has_its_own_sources(machine, facts, takes_cpu_build):
-    (here := machine({"python3": "3.12"}, **facts)).script.set_up()
-    assert here.ran("whl/cpu torch") == takes_cpu_build and here.ran("constraints.txt -e .")
-
-
-def test_an_older_macos_is_not_held_to_a_pytorch_that_it_cannot_run(machine):
-    here = machine({"python3": "3.12"}, platform="darwin", processor="arm64", macos="13.6")
-    here.script.set_up()
-    assert here.ran("-e .") and not here.ran("constraints.txt")
+    (here := machine({"python3": "3.14"}, **facts)).script.set_up()
+    assert here.ran(f"whl/cpu {REQUIREMENT}") == takes_cpu_build and here.ran("-e .")
 
 
 @pytest.mark.parametrize(
     ("facts", "named"),
     [
         ({"platform": "darwin"}, "Intel Macs"),
+        ({"macos": "13.6", **MAC}, "macOS before 14"),
         ({"platform": "win32", "processor": "arm64"}, "Windows on ARM"),
         ({"bits": 32, "processor": "armv7l"}, "Raspberry Pi"),
     ],
 )
 def test_a_system_with_no_pytorch_is_told_before_anything_is_done(machine, facts, named):
-    here = machine({"python3": "3.12"}, **facts)
+    here = machine({"python3": "3.14"}, **facts)
     with pytest.raises(here.script.SetUpError, match=named):
         here.script.set_up()
     assert not here.steps
 
 
 def test_a_failed_set_up_is_not_taken_for_a_finished_one(machine):
-    here = machine({"python3": "3.12"}, failing="-e .")
+    here = machine({"python3": "3.14"}, failing="-e .")
     with pytest.raises(here.script.SetUpError, match="Run this again"):
         here.script.set_up()
     assert not list(here.script.VENV.glob("ready*"))

@@ -1,13 +1,11 @@
-"""Which releases of PyTorch work. This does not import it, so the answer comes at once."""
+"""Which release of PyTorch works. This does not import it, so the answer comes at once."""
 
-import re
 import sys
 
 from groove_models.errors import SetupError
 
-# Before 2.6, loading a checkpoint could run code from it. 2.16 has no TorchScript compiler.
-OLDEST, FIRST_TOO_NEW = (2, 6), (2, 16)
-REQUIREMENT = "torch>={}.{},<{}.{}".format(*OLDEST, *FIRST_TOO_NEW)
+RELEASE = "2.15"  # the last that has a TorchScript compiler
+REQUIREMENT = f"torch=={RELEASE}.*"
 
 
 def installed_torch_version() -> str | None:
@@ -18,8 +16,7 @@ def installed_torch_version() -> str | None:
 
 def check_torch_version(version: str | None) -> None:
     """`version` is None where PyTorch is not installed."""
-    release = tuple(map(int, re.findall(r"\d+", version or "")[:2]))
-    if not OLDEST <= release < FIRST_TOO_NEW:
+    if not (version and version.startswith(f"{RELEASE}.")):
         found = f"cannot use PyTorch {version}" if version else "needs PyTorch"
         remedy = f'{sys.executable} -m pip install "{REQUIREMENT}"'
         raise SetupError(f"groove-daemon {found}. Install a release that works: {remedy}")

@@ -6,12 +6,12 @@ import pytest
 from groove_models.torch_version import REQUIREMENT, check_torch_version
 
 
-@pytest.mark.parametrize("version", ["2.6.0", "2.13.0+cpu", "2.15.1"])
+@pytest.mark.parametrize("version", ["2.15.0", "2.15.0+cpu", "2.15.1"])
 def test_a_release_in_the_range_is_accepted(version):
     assert check_torch_version(version) is None
 
 
-@pytest.mark.parametrize("version", ["2.2.2", "2.5.1", "2.16.0", "2.16.0.dev1+cpu", "3.0"])
+@pytest.mark.parametrize("version", ["2.1.5", "2.14.1", "2.16.0", "2.16.0.dev1+cpu", "3.0"])
 def test_a_release_outside_the_range_is_named_with_the_remedy(cli, tmp_path, monkeypatch, version):
     (tmp_path / "torch-0.dist-info").mkdir()
     (tmp_path / "torch-0.dist-info" / "METADATA").write_text(f"Name: torch\nVersion: {version}\n")

@@ -4,6 +4,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+ROOT = Path(__file__).parents[2]
 WHEEL = "groove_daemon-0-py3-none-any.whl"
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = f"""
@@ -28,9 +29,9 @@ INFO = {
 
 def small_checkout(folder):
     """Its `groove-daemon` prints its arguments, and exits with status 3."""
-    shutil.copytree(Path(__file__).parents[2] / "bin", folder / "bin")
+    shutil.copytree(ROOT / "bin", folder / "bin")
+    shutil.copy(ROOT / ".python-version", folder)
     (folder / "pyproject.toml").write_text(PYPROJECT)
-    (folder / "constraints.txt").write_text("")
     (folder / "backend.py").write_text(BACKEND)
     with zipfile.ZipFile(folder / WHEEL, "w") as wheel:
         wheel.writestr("program.py", PROGRAM)

@@ -67,19 +67,19 @@ def _jack_library() -> Any:
     """Looking for a missing libjack runs other programs, so it is done only once."""
     try:
         return import_module("jack")
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return None
 
 
-def jack_client(name: str) -> "jack.Client":
-    """This uses the system's libjack, which may be PipeWire's. rtmidi's wheel has its own."""
+def jack_client(name: str) -> jack.Client:
+    """This uses the system's libjack, which may be PipeWire's."""
     if library := _jack_library():
         with suppress(library.JackError):
             return library.Client(name, no_start_server=True)
     raise _no_system()
 
 
-def jack_port_names(client: "jack.Client", direction: str) -> list[str]:
+def jack_port_names(client: jack.Client, direction: str) -> list[str]:
     """Those that one of our inputs, or one of our outputs, could be connected to."""
     is_in = direction == "in"
     return [
@@ -95,11 +95,19 @@ def client(direction: str) -> Any:
     api = getattr(rtmidi, f"API_{api_name}", None)
     if api is None:
         raise SetupError(f"MIDO_BACKEND names {api_name!r}, which is no MIDI system")
+    # Where one system's headers are missing, python-rtmidi builds without it and says nothing.
+    needed = api or (rtmidi.API_LINUX_ALSA if sys.platform == "linux" else None)
+    if needed and needed not in rtmidi.get_compiled_api():
+        raise SetupError(
+            f"python-rtmidi was built without {rtmidi.get_api_display_name(needed)}. Install its "
+            f"headers, then run: {sys.executable} -m pip install --force-reinstall --no-cache-dir "
+            "python-rtmidi"
+        )
     os.environ.setdefault("JACK_NO_START_SERVER", "1")
     try:
         made = (rtmidi.MidiIn if direction == "in" else rtmidi.MidiOut)(api, name=names.OUR_NAME)
         made.get_port_count()  # JACK connects here
-    except (rtmidi.RtMidiError, SystemError):
+    except rtmidi.RtMidiError, SystemError:
         raise _no_system() from None
     return made
 

@@ -3,8 +3,9 @@ import rtmidi
 from hypothesis import given
 from hypothesis import strategies as st
 
+from groove_daemon.services.midi import system
 from groove_daemon.services.midi.names import find, listed
-from groove_models.errors import InputError
+from groove_models.errors import InputError, SetupError
 
 
 class Client:
@@ -58,3 +59,10 @@ def test_plugging_in_a_device_renames_no_other_and_each_name_finds_its_own_port(
     before, after = listed(Client(devices)), listed(Client(["New", *devices]))
     assert after == ["New", *before]
     assert all(name.isprintable() and find(name, after) == name for name in before)
+
+
+def test_an_rtmidi_built_without_the_wanted_system_says_how_to_rebuild_it(monkeypatch):
+    monkeypatch.setenv("MIDO_BACKEND", "mido.backends.rtmidi/LINUX_ALSA")
+    monkeypatch.setattr(rtmidi, "get_compiled_api", lambda: [rtmidi.API_UNIX_JACK])
+    with pytest.raises(SetupError, match=r"built without ALSA.*--no-cache-dir"):
+        system.client("in")
