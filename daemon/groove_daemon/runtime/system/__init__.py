@@ -28,7 +28,6 @@ PRIORITY_ADVICE = _current.PRIORITY_ADVICE
 ask_for_real_time = _current.ask_for_real_time
 set_thread_priority = _current.set_thread_priority
 sharpen_timers = _current.sharpen_timers
-unix_time_s = _current.unix_time_s
 on_console_close = _current.on_console_close
 keep_port_id = _current.keep_port_id
 error_text = _current.error_text

@@ -1,12 +1,11 @@
 """What the daemon asks of a system, and what it does where a system needs nothing special.
 
-Only `unix_time_s` is meant for the thread that plays. Call the rest at start-up.
+Call these at start-up, and never on the path of a note.
 """
 
 import os
 import shlex
 import signal
-import time
 from collections.abc import Callable
 
 # Thread priorities. Both are ahead of ordinary programs, and 0 is an ordinary thread's.
@@ -33,10 +32,6 @@ class Portable:
 
     def sharpen_timers(self) -> None:
         """Have this process's sleeps end on time, even when it is in the background."""
-
-    def unix_time_s(self) -> float:
-        """The time of day, to well under a millisecond."""
-        return time.time()
 
     def on_console_close(self, stop: Callable[[], object]) -> None:
         """Where closing the terminal sends no signal, have another thread call `stop` then."""

@@ -1,4 +1,4 @@
-"""Windows: timers, priority, the clock and the console. The constants are the Windows SDK's."""
+"""Windows: timers, priority and the console. The constants are the Windows SDK's."""
 
 import ctypes
 import re
@@ -15,7 +15,6 @@ _EXECUTION_SPEED, _IGNORE_TIMER_RESOLUTION = 1, 4
 _THREAD_PRIORITIES = {0: 0, MODELS: 2, NOTES: 15}
 _CLOSE_LOGOFF_AND_SHUTDOWN = (2, 5, 6)
 _CLOSING_S = 4  # Windows ends the process after 5 s in any case
-_FILETIME_TICKS_PER_S, _FILETIME_OF_1970 = 10**7, 116_444_736 * 10**9
 _FIRST_SOCKET_ERROR = 10_000
 
 _ConsoleHandler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint32)
@@ -42,12 +41,6 @@ class Windows(Portable):
                 _THIS_PROCESS, _PROCESS_POWER_THROTTLING, switched_off, ctypes.sizeof(switched_off)
             ):
                 return
-
-    def unix_time_s(self) -> float:
-        """Before Python 3.13, `time.time` moves in steps of 15.6 ms."""
-        ticks = ctypes.c_uint64()
-        self._kernel.GetSystemTimePreciseAsFileTime(ctypes.pointer(ticks))
-        return (ticks.value - _FILETIME_OF_1970) / _FILETIME_TICKS_PER_S
 
     def on_console_close(self, stop: Callable[[], object]) -> None:
         def handle(event: int) -> bool:

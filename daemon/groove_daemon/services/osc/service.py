@@ -7,7 +7,7 @@ from collections import deque
 from contextlib import suppress
 from functools import cache, partial
 from heapq import heappop, heappush
-from time import perf_counter
+from time import perf_counter, time
 from typing import TYPE_CHECKING, Any
 
 from groove_daemon.core.events import Midi, Osc
@@ -15,7 +15,6 @@ from groove_daemon.core.midi import SYSEX, channel_of, ends_sound
 from groove_daemon.profile.ports import HostPort
 from groove_daemon.profile.schema import Profile
 from groove_daemon.runtime.service import Direction, PortState, Sender, Service
-from groove_daemon.runtime.system import unix_time_s
 from groove_daemon.services.osc import codec
 from groove_models.errors import InputError
 
@@ -30,7 +29,7 @@ _MOST_BACKLOG = 10_000
 _MOST_STATUS_PER_TICK = 50
 _SO_MEMINFO = 55  # nine 32-bit counters, of which the last is the drops
 
-Inputs = dict[int | None, str]  # by OSC channel; None takes the rest
+type Inputs = dict[int | None, str]  # by OSC channel; None takes the rest
 
 
 @cache
@@ -73,7 +72,7 @@ def listen(name: str, address: HostPort) -> socket.socket:
 
 
 class OscPorts(Service):
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._listening: dict[HostPort, socket.socket] = {}
         self._inputs: dict[socket.socket, Inputs] = {}
@@ -198,7 +197,7 @@ class OscPorts(Service):
             if event := self._event(udp, datagram, sender, now_s):
                 self.shell.receive(event, stale=stale)
             return
-        unix_now_s = unix_time_s()
+        unix_now_s = time()
         try:
             for unix_s, element in codec.unbundle(datagram):
                 ahead_s = max(unix_s - unix_now_s, 0)

@@ -28,9 +28,6 @@ class Machine:
         self.priority = priority
         return 1
 
-    def GetSystemTimePreciseAsFileTime(self, ticks):
-        ticks.contents.value = 132_223_104_000_002_500  # 250 µs into 2020
-
     def SetConsoleCtrlHandler(self, handler, add):
         self.handlers.append(handler)
 
@@ -49,10 +46,6 @@ def test_notes_come_before_models_and_models_before_other_programs():
         assert machine.system.set_thread_priority(priority)
         given.append(machine.priority)
     assert 0 == given[0] < given[1] < given[2]
-
-
-def test_the_time_of_day_is_finer_than_a_tick():
-    assert Machine().system.unix_time_s() == pytest.approx(1_577_836_800.00025, abs=1e-6)
 
 
 def test_closing_the_console_stops_the_daemon_and_gives_it_time(monkeypatch):
