@@ -19,7 +19,7 @@ from groove_daemon.core.midi import START, TICK
 from groove_daemon.engine.engine import Engine
 from groove_daemon.profile import loader
 
-Spoil = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+type Spoil = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 PROFILE = loader.parse(b"inputs: {daw: {midi: virtual}}")
 BEAT = 24  # ticks

@@ -3,8 +3,6 @@
 The clock imports this, and must not wait for numpy.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:

@@ -25,12 +25,12 @@ def picture_path(named: Path | None, default: Path) -> Path:
     return path
 
 
-def new_figure(width_inches: float, height_inches: float) -> "Figure":
+def new_figure(width_inches: float, height_inches: float) -> Figure:
     from matplotlib.figure import Figure
 
     return Figure((width_inches, height_inches), dpi=100, layout="constrained")
 
 
-def save_figure(figure: "Figure", path: Path) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
     with replacing(path) as draft:
         figure.savefig(draft)

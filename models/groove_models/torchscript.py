@@ -13,7 +13,7 @@ from torch import nn
 from groove_models.files import replacing
 from groove_models.torch_version import check_torch_version
 
-Compiled = Callable[..., Any]
+type Compiled = Callable[..., Any]
 
 _WARM_UP_CALLS = 3
 

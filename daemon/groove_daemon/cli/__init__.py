@@ -62,6 +62,7 @@ def _run(arguments: list[str]) -> None:
         )
     command = importlib.import_module(f"groove_daemon.cli.{name}")
     command.add_arguments(parser)
+    parser.suggest_on_error = True
     args = parser.parse_args(arguments)
     if name not in _WITHOUT_TORCH and "--version" not in arguments:
         check_torch_version(installed_torch_version())

@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     print("To play it yourself, beside a DAW: groove-daemon --profile live.yaml")
 
 
-def _say(caption: "Caption") -> None:
+def _say(caption: Caption) -> None:
     minutes, seconds = divmod(round(caption.time_s), 60)
     print(f"{minutes}:{seconds:02}  bar {caption.bar:<3} {caption.text}", flush=True)
 

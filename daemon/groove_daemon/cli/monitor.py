@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
         monitoring.run(path, profile)
 
 
-def _listening_to(midi: list[str], osc: list[str]) -> "Profile":
+def _listening_to(midi: list[str], osc: list[str]) -> Profile:
     from pydantic import ValidationError
 
     from groove_daemon.profile.schema import Profile

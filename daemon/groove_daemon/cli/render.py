@@ -63,7 +63,7 @@ def _paths_in(value: object) -> Iterator[Path]:
             yield from _paths_in(item)
 
 
-def _in_one_song(profile: "Profile", name: str | None, settings: dict[str, Value]) -> "Profile":
+def _in_one_song(profile: Profile, name: str | None, settings: dict[str, Value]) -> Profile:
     """Without a name, the song in which the daemon would start."""
     place = settings.pop("song.select", None) or profile.controls.get("song.select", 1)
     if name is None and not profile.songs:
@@ -71,7 +71,7 @@ def _in_one_song(profile: "Profile", name: str | None, settings: dict[str, Value
     return profile.in_song(profile.song_named(str(place) if name is None else name))
 
 
-def _with_feel(profile: "Profile", feel: str, settings: dict[str, Value]) -> "Profile":
+def _with_feel(profile: Profile, feel: str, settings: dict[str, Value]) -> Profile:
     from pydantic import ValidationError
 
     if not profile.groove:

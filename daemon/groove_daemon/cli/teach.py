@@ -115,7 +115,7 @@ def _keep(path: Path) -> Path:
     return Path(shutil.copy2(path, next(name for name in names if not name.exists())))
 
 
-def _scores(results: "Sequence[Result]") -> Iterator[str]:
+def _scores(results: Sequence[Result]) -> Iterator[str]:
     width = max(len("Parameter"), *(len(printable(each.parameter.name)) for each in results))
     yield f"{'Parameter':{width}}  Held-out R²"
     for each in results:
@@ -137,7 +137,7 @@ def _scores(results: "Sequence[Result]") -> Iterator[str]:
 
 
 def _profile_lines(
-    model: Path, parameters: "Sequence[Parameter]", plug_ins: Sequence[str]
+    model: Path, parameters: Sequence[Parameter], plug_ins: Sequence[str]
 ) -> Iterator[str]:
     import yaml
 

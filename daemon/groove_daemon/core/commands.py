@@ -5,12 +5,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from groove_daemon.core.controls import Value
 from groove_daemon.core.events import Midi, Osc
-
-Profile = TypeVar("Profile")
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class End:
 
 
 @dataclass(frozen=True)
-class Reload(Generic[Profile]):
+class Reload[Profile]:
     """Change profile. Held notes sound on, unless their port changes. See `Engine.prepare`."""
 
     profile: Profile
@@ -139,7 +137,7 @@ class StopTempoMap:
     """The file has ended."""
 
 
-Command = (
+type Command = (
     Midi
     | Osc
     | Begin

@@ -8,8 +8,8 @@ from groove_models.errors import nearest
 from groove_models.feel.names import CHOICES as FEELS
 from groove_models.streams.splits import SPLITS
 
-Value = float | str
-Kind = Literal["number", "whole", "switch", "choice", "button"]
+type Value = float | str
+type Kind = Literal["number", "whole", "switch", "choice", "button"]
 
 _SWITCH_WORDS = {"true": 1, "on": 1, "yes": 1, "false": 0, "off": 0, "no": 0}
 

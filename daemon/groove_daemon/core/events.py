@@ -95,4 +95,4 @@ class Recorded(Notice):
     data: bytes
 
 
-Event = Midi | Osc | Notice
+type Event = Midi | Osc | Notice

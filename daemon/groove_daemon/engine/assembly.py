@@ -23,7 +23,7 @@ class Arrangement(NamedTuple):
         return self.song.key if self.song else None
 
 
-Wanted = list[tuple[str, str, Any]]  # a part's module, class and section
+type Wanted = list[tuple[str, str, Any]]  # a part's module, class and section
 
 
 def _wanted_by_all_songs(profile: Profile) -> Wanted:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from groove_models.feel.grid_finder import GridFinder
 
 # From a step, a position near it in 16ths, and a drum: how far the groove would move a hit there.
-Mover = Callable[[int, float, int | None], float]
+type Mover = Callable[[int, float, int | None], float]
 
 _GROOVE_LEADS_S = 4.0  # after its last note. Then the grid is found from what others hear.
 _NO_DRUM = len(kit.DRUMS)

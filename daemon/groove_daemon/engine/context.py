@@ -19,8 +19,8 @@ _ROLL_GAP_STEPS = 0.24  # strokes of one pitch that are closer than this are a f
 _TICKS_PER_STEP = 4800
 
 
-HeldHits = list[list[Any]]  # JSON data: each a place in the cycle, then a hit's fields
-Rolls = dict[int, tuple[tuple[float, int], ...]]  # by place: each stroke's offset and velocity
+type HeldHits = list[list[Any]]  # JSON data: each a place in the cycle, then a hit's fields
+type Rolls = dict[int, tuple[tuple[float, int], ...]]  # by place: each stroke's offset and velocity
 
 
 @dataclass(slots=True, eq=False)

@@ -213,7 +213,7 @@ class Engine:
         for route in self._middleman_routes(command.route):
             route.swap(prepared.get(route) or route.load(command.path))
 
-    def _middleman_routes(self, name: str) -> "list[MiddlemanRoute]":
+    def _middleman_routes(self, name: str) -> list[MiddlemanRoute]:
         parts = [part for each in self._setlist.arrangements for part in each.parts]
         routes: list[Any] = [part for part in parts if part.name == "middleman"]
         return [route for route in routes if route.section.route_name == name]

@@ -15,7 +15,7 @@ class OutputNote:
 
     __slots__ = ("key", "on_s", "owner", "release", "released", "serial", "timer", "velocity")
 
-    def __init__(self, key: "_Key", velocity: int, owner: object, on_s: float, serial: int):
+    def __init__(self, key: _Key, velocity: int, owner: object, on_s: float, serial: int):
         self.key = key
         self.velocity = velocity
         self.owner = owner

@@ -1,21 +1,19 @@
 """Calling a model so that its failure, or its slowness, never stops the show."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from groove_daemon.engine.scheduler import Scheduler
-
-Result = TypeVar("Result")
 
 _MISSES_BEFORE_PAUSE = 5
 _PAUSE_S = 1.0
 
 
-class ModelCall(Generic[Result]):
+class ModelCall[Result]:
     """A model call off the note's path. It must depend on its arguments alone."""
 
     def __init__(
-        self, guard: "ModelGuard", function: Callable[..., Result], args: tuple[Any, ...]
+        self, guard: ModelGuard, function: Callable[..., Result], args: tuple[Any, ...]
     ) -> None:
         self.done = self.cancelled = False
         self._guard, self._function, self._args = guard, function, args
@@ -65,7 +63,7 @@ class ModelGuard:
         self._in_a_row = 0
         self._paused_until_s = float("-inf")
 
-    def call(self, function: Callable[..., Result], *args: Any) -> Result | None:
+    def call[Result](self, function: Callable[..., Result], *args: Any) -> Result | None:
         """Call now. None means play on the last good values: it failed, or is paused."""
         if self._scheduler.now_s < self._paused_until_s:
             self.misses += 1
@@ -85,7 +83,7 @@ class ModelGuard:
             self._in_a_row = 0
         return result
 
-    def submit(self, function: Callable[..., Result], *args: Any) -> ModelCall[Result]:
+    def submit[Result](self, function: Callable[..., Result], *args: Any) -> ModelCall[Result]:
         call = ModelCall(self, function, args)
         if self.host.hand_off:
             self.host.hand_off(call)

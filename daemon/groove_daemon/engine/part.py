@@ -19,7 +19,7 @@ class Part:
 
     name = "part"
 
-    def __init__(self, rig: "Rig", section: Any = None) -> None:
+    def __init__(self, rig: Rig, section: Any = None) -> None:
         self.rig = rig
         self.section = section
 

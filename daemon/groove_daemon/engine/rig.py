@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any
 
 from groove_daemon.core.controls import CONTROLS
 from groove_daemon.core.events import ControlSet, Event, Faulted, StateChanged, Warned
@@ -16,9 +16,6 @@ from groove_daemon.engine.part import Part
 from groove_daemon.engine.scheduler import Scheduler
 
 _WARNING_GAP_S = 10.0
-
-SomePart = TypeVar("SomePart", bound=Part)
-Arguments = TypeVarTuple("Arguments")
 
 
 class Rig:
@@ -78,7 +75,7 @@ class Rig:
             self.controls[name] = value
             self.for_each_part(lambda part: part.on_value(name, value))
 
-    def part(self, kind: type[SomePart]) -> SomePart:
+    def part[SomePart: Part](self, kind: type[SomePart]) -> SomePart:
         """The running part of a kind that every profile has."""
         return next(part for part in self.parts if isinstance(part, kind))
 
@@ -86,7 +83,7 @@ class Rig:
         for part in self.parts:
             self.guarded(call, part)
 
-    def guarded(self, call: Callable[[*Arguments], None], *args: *Arguments) -> None:
+    def guarded[*Arguments](self, call: Callable[[*Arguments], None], *args: *Arguments) -> None:
         """One part's fault must not keep the others from playing."""
         try:
             call(*args)

@@ -17,7 +17,7 @@ class Note:
     __slots__ = ("channel", "input", "moved_s", "pitch", "route", "sent", "time_s", "velocity")
 
     def __init__(
-        self, route: "Route", time_s: float, input: str, channel: int, pitch: int, velocity: int
+        self, route: Route, time_s: float, input: str, channel: int, pitch: int, velocity: int
     ) -> None:
         self.route = route
         self.time_s = time_s
@@ -36,7 +36,7 @@ class Route(Part):
     delay_s = 0.0  # the look-ahead: how long what is not moved waits
     forwards = True  # False where the destination already hears the input
 
-    def __init__(self, rig: "Rig", section: RouteSection) -> None:
+    def __init__(self, rig: Rig, section: RouteSection) -> None:
         super().__init__(rig, section)
         self.source = section.source
         self.output = section.to.output

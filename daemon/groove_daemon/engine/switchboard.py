@@ -24,7 +24,7 @@ from groove_daemon.engine.route import Note, Route
 _MOST_STRIKES = 16  # of one pitch that wait for a release, since some pads send none
 _CENTRE = (0, 64)  # a bend's two data bytes at rest
 
-Listener = Callable[[Midi], None]
+type Listener = Callable[[Midi], None]
 
 
 class Switchboard:

@@ -17,7 +17,7 @@ from groove_models.follower import trials
 from groove_models.follower.data import CANDOMBE, Played
 from groove_models.follower.trials import Times
 
-Figures = dict[str, dict[str, float]]
+type Figures = dict[str, dict[str, float]]
 
 ALL_DRUMMERS = "Groove MIDI"
 _SHORTEST_FOR_A_CHANGE_BEATS = 31

@@ -17,7 +17,7 @@ from groove_models.datasets.candombe import DRUMS, CandombeTake
 from groove_models.feel import kit
 from groove_models.feel.strokes import OFFSET, VELOCITY, Strokes
 
-Played = NDArray[np.float32]
+type Played = NDArray[np.float32]
 
 _VELOCITY = 90  # low enough that no accent is clipped
 _PAUSE_S = 1.0

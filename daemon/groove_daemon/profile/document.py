@@ -13,7 +13,7 @@ _MAX_VALUES = 100_000  # with aliases written out
 _MAX_DEPTH = 20
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 
-Place = tuple[str | int, ...]
+type Place = tuple[str | int, ...]
 
 
 def _as_meant(text: str) -> str:

@@ -14,7 +14,7 @@ from groove_models.errors import InputError
 
 # `[place, value]` writes a value, `[place]` takes one out, and `[place, "move", index]` moves a
 # list's item. A place is a list of keys and indexes. The index after a list's last one appends.
-Change = Sequence[Any]
+type Change = Sequence[Any]
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{0,3}[1-9])?", re.ASCII)
 _NEEDS_NO_QUOTES = re.compile(r"[\w/]( ?[\w./+-])*(?<=\w)")

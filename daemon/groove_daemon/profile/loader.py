@@ -83,7 +83,7 @@ def parse(text: bytes, name: str = "profile", folder: Path = Path()) -> Profile:
         raise ProfileError(document, [_describe(error) for error in invalid.errors()]) from None
 
 
-def _describe(error: "ErrorDetails") -> tuple[Place, str]:
+def _describe(error: ErrorDetails) -> tuple[Place, str]:
     place, raised = error["loc"], error.get("ctx", {}).get("error")
     if isinstance(raised, WrongKeyError):
         return (*place, raised.key), str(raised)

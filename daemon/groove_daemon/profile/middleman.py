@@ -65,7 +65,7 @@ class MiddlemanSection(RouteSection):
         off = {name: to for name, to in self.params.items() if to.lower() == OFF}
         return self.model_copy(update={"params": off})
 
-    def destinations(self, taught: "list[Parameter]") -> "list[Destination | None]":
+    def destinations(self, taught: list[Parameter]) -> list[Destination | None]:
         """Where each parameter is sent. None leaves it alone."""
         from groove_models.middleman.parameters import Destination, check_distinct
 
@@ -113,7 +113,7 @@ class MiddlemanSection(RouteSection):
                 raise WrongKeyError("to", cause)
         return self
 
-    def _taught(self) -> "list[Parameter]":
+    def _taught(self) -> list[Parameter]:
         from groove_models.middleman.parameters import KIND, Parameter
 
         try:
@@ -121,6 +121,6 @@ class MiddlemanSection(RouteSection):
             return [Parameter.from_json(fields) for fields in config["parameters"]]
         except InputError as error:
             raise WrongKeyError("model", str(error)) from None
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             cause = f"{self.model}: damaged: its parameters cannot be read"
             raise WrongKeyError("model", cause) from None

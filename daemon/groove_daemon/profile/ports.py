@@ -46,7 +46,7 @@ class Port(AudioKeys):
             raise ValueError("needs midi, osc or audio")
         return self
 
-    def same_port(self, other: "Port | None") -> bool:
+    def same_port(self, other: Port | None) -> bool:
         mine = (self.midi, self.osc, self.audio)
         return other is not None and mine == (other.midi, other.osc, other.audio)
 

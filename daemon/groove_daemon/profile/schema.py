@@ -41,7 +41,7 @@ class Profile(Sound):
         hint = nearest(name[:80], names) if names else "the profile has no songs"
         raise InputError(f"there is no song {name[:80]!r}; {hint}")
 
-    def in_song(self, song: Song) -> "Profile":
+    def in_song(self, song: Song) -> Profile:
         """The profile as it plays during one song, with no `songs` of its own."""
         sections = {name: getattr(song, name) for name in Sound.model_fields}
         sections["middleman"] = tuple(route.in_song(song.key) for route in song.middleman)

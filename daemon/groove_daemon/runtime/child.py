@@ -40,7 +40,7 @@ class Child:
 
     def __init__(
         self,
-        loop: "AbstractEventLoop",
+        loop: AbstractEventLoop,
         module: str,
         args: tuple[Any, ...],
         on_message: Callable[[Any], None],

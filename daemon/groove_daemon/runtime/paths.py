@@ -108,7 +108,7 @@ def _hold(lock: IO[str], profile: Path) -> None:
             import fcntl
 
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         owner = Path(lock.name).read_text(encoding="ascii", errors="replace")[:20]
         raise InputError(
             f"{profile} is already being played, by process {owner}. Stop that daemon, or play "

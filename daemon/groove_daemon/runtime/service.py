@@ -9,8 +9,8 @@ from groove_daemon.profile.schema import Profile
 if TYPE_CHECKING:
     from groove_daemon.runtime.shell import Shell
 
-Direction = Literal["in", "out"]
-Sender = Callable[[Midi | Osc], None]
+type Direction = Literal["in", "out"]
+type Sender = Callable[[Midi | Osc], None]
 
 
 class PortState(NamedTuple):
@@ -22,7 +22,7 @@ class PortState(NamedTuple):
 
 
 class Service:
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         self.shell = shell
 
     def prepare(self, profile: Profile) -> None:

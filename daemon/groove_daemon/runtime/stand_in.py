@@ -1,12 +1,8 @@
 """What plays while the models load: the profile's routes, passing notes through unchanged."""
 
-from typing import TypeVar
-
 from groove_daemon.profile.clock import ClockSection
 from groove_daemon.profile.schema import Profile
 from groove_daemon.profile.songs import Sound
-
-AnySound = TypeVar("AnySound", bound=Sound)
 
 
 def without_engines(profile: Profile) -> Profile:
@@ -19,7 +15,7 @@ def without_engines(profile: Profile) -> Profile:
     return _as_thru(profile).model_copy(update={"outputs": outputs, "songs": songs})
 
 
-def _as_thru(sound: AnySound) -> AnySound:
+def _as_thru[AnySound: Sound](sound: AnySound) -> AnySound:
     keys = [route for route in sound.middleman if route.notes]
     thru = (*filter(None, [sound.groove]), *keys, *sound.thru)
     engines = {"groove": None, "streams": None, "middleman": (), "thru": thru}

@@ -48,7 +48,7 @@ class BeatLog:
         while numbers and numbers[0] < now_s - self._kept_s:
             del numbers[:_FIELDS]
 
-    def copy(self) -> "BeatLog":
+    def copy(self) -> BeatLog:
         copy = BeatLog(self._kept_s)
         copy._numbers = self._numbers[:]
         return copy

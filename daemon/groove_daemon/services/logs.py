@@ -31,7 +31,7 @@ class _Calling(logging.Handler):
 
 
 class Logs(Service):
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._shown: deque[tuple[str, str, str]] = deque(maxlen=_MOST_SHOWN)
         self._waiting: deque[Callable[[], Any]] = deque(maxlen=_MOST_WAITING)

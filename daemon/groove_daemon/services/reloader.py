@@ -29,7 +29,7 @@ def _contents(profile: Profile) -> set[object]:
 
 
 class Reloader(Service):
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.unsaved: str | None = (
             None  # the text that was last played in place of the file, if any

@@ -43,7 +43,7 @@ def _set_aside(path: Path) -> Path:
 class SavedState(Service):
     """A file that cannot be read stays as it is, and moves aside before its key is saved again."""
 
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._folder = state_folder(shell.path) / "saved"
         self._unread: set[Path] = set()

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from groove_daemon.runtime.service import Service
 from groove_daemon.runtime.supervisor import Supervisor
@@ -12,7 +12,6 @@ from groove_daemon.runtime.supervisor import Supervisor
 if TYPE_CHECKING:
     from groove_daemon.runtime.shell import Shell
 
-Kind = TypeVar("Kind", bound=Service)
 
 _CLEARANCE_S = 0.002  # a view taken closer than this to a scheduled note could delay it
 
@@ -26,7 +25,7 @@ def give_way() -> None:
 class Viewer(Service):
     """The process sends `("next",)` for each view, so one that is idle or stalled costs nothing."""
 
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.child: Supervisor | None = None
         self._asked = False
@@ -34,7 +33,7 @@ class Viewer(Service):
     def start(self, module: str, arguments: Callable[[], tuple[Any, ...]] = tuple) -> None:
         self.child = Supervisor(self.shell.loop, module, arguments, self._hear, self.on_exit)
 
-    def service(self, kind: type[Kind]) -> Kind:
+    def service[Kind: Service](self, kind: type[Kind]) -> Kind:
         return next(each for each in self.shell.services if isinstance(each, kind))
 
     def on_request(self, verb: str, *args: Any) -> None:

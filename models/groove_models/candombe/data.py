@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from groove_models.candombe.network import HISTORY_STEPS
 from groove_models.datasets.candombe import CYCLE_STEPS, DRUMS, CandombeTake
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 FOREIGN_SHARE = 0.16
 FRESH_SHARE = 0.12
@@ -30,7 +30,7 @@ class Examples:
     familiar: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, takes: Sequence[CandombeTake]) -> "Examples":
+    def of(cls, takes: Sequence[CandombeTake]) -> Examples:
         padded = (np.pad(take.hits, ((0, 0), (HISTORY_STEPS, 0)))[:, :-1] for take in takes)
         history = [sliding_window_view(hits, HISTORY_STEPS, 1).swapaxes(0, 1) for hits in padded]
         bpm = np.concatenate([take.bpm for take in takes])
@@ -51,7 +51,7 @@ class Examples:
         overall = totals.sum(0) / counts.sum(0).clip(min=1)
         return np.where(counts > 0, totals / counts.clip(min=1), overall)
 
-    def batch(self, size: int, random: np.random.Generator) -> "Examples":
+    def batch(self, size: int, random: np.random.Generator) -> Examples:
         """Random examples, some with their past disguised as what users will play.
 
         A past that is not candombe says nothing about the hit that follows, so the network

@@ -36,7 +36,7 @@ class Performer(Protocol):
     def play(self, take: CandombeTake, variation: float, first_bar: int) -> Floats: ...
 
 
-LoadPerformer = Callable[[Path], Performer]
+type LoadPerformer = Callable[[Path], Performer]
 
 
 def _perform(performer: Performer, take: CandombeTake, index: int) -> Floats:
@@ -129,6 +129,6 @@ def _figures(
     for subdivision, place in enumerate(scorer.chico_places(played.steady), 1):
         yield f"Chico's place in the beat, .{subdivision}", place
     for step, offsets in scorer.madera(played.steady).items():
-        yield f"Madera offset in 16ths, {step // 4 + 1}.{step % 4 + 1}", offsets.mean()
+        yield f"Madera offset in 16ths, {step // 4 + 1}.{step % 4 + 1}", float(offsets.mean())
     for index, take in enumerate(takes):
         yield f"Offset RMSE of {take.name}", scorer.offset_rmse(played.steady, index)

@@ -18,7 +18,7 @@ from groove_models.torchscript import compile_for_play
 
 # For each drum: the means of offset (in 16ths) and velocity (0-1), then their spreads. Last comes
 # the chance that what is being played is candombe.
-CandombeForecast = list[float]
+type CandombeForecast = list[float]
 
 FORECAST_STEPS = CYCLE_STEPS + 1
 

@@ -14,7 +14,7 @@ from groove_models.feel.teaching import Played, Score, template
 TAUGHT_BARS, LEAST_BARS = 8, 12
 UNNAMED_STYLE = "rock"  # for a take whose style has no feel of its own
 
-Scores = dict[str, list[Score]]  # by method, for each take
+type Scores = dict[str, list[Score]]  # by method, for each take
 
 
 class Performer(Protocol):

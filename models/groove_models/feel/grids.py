@@ -39,7 +39,7 @@ class Grid:
         object.__setattr__(self, "_borders", tuple(borders))
 
     @classmethod
-    def named(cls, name: str) -> "Grid":
+    def named(cls, name: str) -> Grid:
         return cls(name, STRAIGHT if name in ("sixteenths", "compound") else TRIPLET_SWING)
 
     @property

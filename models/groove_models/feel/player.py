@@ -22,7 +22,8 @@ from groove_models.feel.network import (
 from groove_models.feel.playing import History, Stroke
 from groove_models.torchscript import compile_for_play
 
-KitForecast = list[list[float]]  # for each drum: its offset in steps, and its velocity from 0 to 1
+# For each drum: its offset in steps, and its velocity from 0 to 1.
+type KitForecast = list[list[float]]
 
 LANES = ("kick", "snare", "hi-hat", "toms", "cymbals")
 _LANE_OF_PIECE = (0, 1, 2, 2, 3, 3, 3, 4, 4)
@@ -101,9 +102,7 @@ class KitPlayer:
     def usual(self, description: Description) -> list[KitForecast]:
         return (self._unheard @ description.weights + description.table).tolist()
 
-    def _forecast(
-        self, feel: "KitFeel", history: History, bpm: int
-    ) -> list[tuple[int, KitForecast]]:
+    def _forecast(self, feel: KitFeel, history: History, bpm: int) -> list[tuple[int, KitForecast]]:
         hits = torch.from_numpy(history.roll(HISTORY_STEPS, AHEAD_STEPS - 1))
         forecasts = self._forward(hits, history.latest, float(bpm), *feel.description)
         return list(enumerate(forecasts.tolist(), 1))

@@ -12,7 +12,7 @@ _STEP_BITS = 16  # one for each drum, in whole bytes
 _KEPT_STEPS = 8 * 16 + 1
 _KEPT = 2 ** (_STEP_BITS * _KEPT_STEPS) - 1
 
-Forecast = Any  # of one step, for all drums. Only the feel that made it can read it.
+type Forecast = Any  # of one step, for all drums. Only the feel that made it can read it.
 
 
 class History(NamedTuple):
@@ -21,13 +21,13 @@ class History(NamedTuple):
     latest: int = -_KEPT_STEPS
     hits: int = 0  # bit 16 n + d is a hit of drum d, n steps before the latest
 
-    def after(self, step: int, drum: int) -> "History":
+    def after(self, step: int, drum: int) -> History:
         latest = max(step, self.latest)
         hits = self.hits << _STEP_BITS * min(latest - self.latest, _KEPT_STEPS)
         hits |= 1 << _STEP_BITS * min(latest - step, _KEPT_STEPS) + drum
         return History(latest, hits & _KEPT)
 
-    def recent(self, steps: int, period: int) -> "History":
+    def recent(self, steps: int, period: int) -> History:
         """Only the last `steps`, at their place in `period`. It repeats when the playing does."""
         return History(self.latest % period, self.hits & (1 << _STEP_BITS * steps) - 1)
 

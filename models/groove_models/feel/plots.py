@@ -21,7 +21,7 @@ def draw(strokes: Strokes, predicted: Played, title: str, out: Path) -> None:
     cells, cell_of, counts = np.unique(
         rows * BAR_STEPS + places, return_inverse=True, return_counts=True
     )
-    usual = counts >= min(strokes.bar_count / 8, counts.max())
+    usual = counts >= min(strokes.bar_count / 8, int(counts.max()))
     offsets, velocities = (
         np.bincount(cell_of, part)[usual] / counts[usual] for part in predicted.T
     )

@@ -16,7 +16,7 @@ from groove_models.recordings.timeline import Floats, Timeline
 BAR_STEPS = 16
 OFFSET, VELOCITY = 0, 1
 
-Whole = NDArray[np.int64]
+type Whole = NDArray[np.int64]
 
 _PIECE_OF, _RANGE_OF = np.array(kit.PIECE_OF), np.array(kit.RANGE_OF)
 _DRUM_OF_PITCH = np.array([kit.DRUM_OF_PITCH.get(pitch, -1) for pitch in range(128)])
@@ -39,7 +39,7 @@ class Strokes:
     @classmethod
     def of(
         cls, positions: Floats, drums: Whole, velocities: Whole, bpm: float, grid: Grid
-    ) -> "Strokes":
+    ) -> Strokes:
         """From hits at any `positions`, in steps. The loudest stands for a flam or a roll."""
         steps = np.ceil(positions - 0.5 - TIE_STEPS).astype(np.int64)
         kept = loudest(steps, drums, velocities)
@@ -47,7 +47,7 @@ class Strokes:
         return cls(steps[kept], drums[kept], played[kept], bpm, grid)
 
     @classmethod
-    def from_notes(cls, notes: Notes, timeline: Timeline) -> "Strokes":
+    def from_notes(cls, notes: Notes, timeline: Timeline) -> Strokes:
         """The notes that a kit plays, against the recording's own tempo and bars."""
         struck = is_drum(notes)
         drums, velocities = _DRUM_OF_PITCH[notes.pitches[struck]], notes.velocities[struck]
@@ -85,11 +85,11 @@ class Strokes:
     def bar_count(self) -> int:
         return len(np.unique(self.steps // BAR_STEPS))
 
-    def only(self, chosen: NDArray[Any]) -> "Strokes":
+    def only(self, chosen: NDArray[Any]) -> Strokes:
         steps, drums, played = self.steps[chosen], self.drums[chosen], self.played[chosen]
         return replace(self, steps=steps, drums=drums, played=played)
 
-    def on_plain_kit(self, snare: int = kit.SNARE) -> "Strokes":
+    def on_plain_kit(self, snare: int = kit.SNARE) -> Strokes:
         """As a General MIDI kit would have it, with one note each for snare and closed hi-hat."""
         plain = np.arange(len(kit.DRUMS))
         plain[kit.NAMES.index("hi-hat edge")] = kit.HI_HAT

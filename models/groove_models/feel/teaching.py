@@ -13,7 +13,7 @@ from groove_models.feel.player import PLAIN_VELOCITY, KitFeel, KitPlayer
 from groove_models.feel.regression import Passage, regress, see
 from groove_models.feel.strokes import BAR_STEPS, OFFSET, VELOCITY, Strokes, Whole
 
-Played = NDArray[np.float32]
+type Played = NDArray[np.float32]
 
 _STROKES_IN_A_SOLVE = 512  # its cost grows with the cube, so longer lessons are averaged
 # The spreads of offset and velocity below which a take is believed more than most are.
@@ -27,7 +27,7 @@ class Score(NamedTuple):
     velocity_r: float  # not a number, if either side has a single velocity
 
     @classmethod
-    def of(cls, predicted: Played, real: Played) -> "Score":
+    def of(cls, predicted: Played, real: Played) -> Score:
         error = float(np.sqrt(np.mean((predicted - real)[:, OFFSET] ** 2)))
         ours, theirs = predicted[:, VELOCITY], real[:, VELOCITY]
         varied = np.ptp(ours) > 1e-4 and np.ptp(theirs) > 0

@@ -20,7 +20,7 @@ from groove_models.follower.network import LONGEST_GAP_S
 
 STROKES = 96
 NEAR = 0.09  # a row answers for tempi whose logarithm is this close to its own
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 _THREE_PADS = [KICK, SNARE, SNARE] + [CLOSED_HAT] * 5 + list(OTHERS)
 # The beats of a 4/4 bar that make a bar of another metre.
@@ -51,7 +51,7 @@ class Example(NamedTuple):
 
 def passage_of(played: Played) -> Passage:
     columns = (played.times_s.tolist(), played.pitches.tolist(), played.velocities.tolist())
-    times_s, velocities = zip(*hits.strokes(map(hits.Hit, *columns)), strict=True)
+    times_s, velocities = zip(*hits.strokes(map(hits.Hit, *columns, strict=True)), strict=True)
     beats = np.interp(times_s, played.beat_times_s, np.arange(len(played.beat_times_s)))
     return Passage(beats, np.array(velocities), 60 / float(np.diff(played.beat_times_s).mean()))
 

@@ -6,7 +6,7 @@ each rhythm again at each tempo. Its answer to a stroke is a row for each of the
 
 import math
 
-Answer = list[list[float]]
+type Answer = list[list[float]]
 
 TEMPI_PER_OCTAVE = 6
 TEMPI_BPM = tuple(52 * 2 ** (row / TEMPI_PER_OCTAVE) for row in range(14))

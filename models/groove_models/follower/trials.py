@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from groove_models.follower.data import Played
 
-Times = NDArray[np.float64]
+type Times = NDArray[np.float64]
 
 WINDOW_S = 0.07
 FIRST_SCORED_BEAT = 8  # bar three

@@ -8,7 +8,7 @@ import numpy as np
 from groove_models.middleman.steps import Performance, Steps, encode
 
 # Each takes a performance and a direction, 1 or -1.
-Variation = Callable[[Performance, int], Steps]
+type Variation = Callable[[Performance, int], Steps]
 
 
 def _tempo(performance: Performance, direction: int) -> Steps:

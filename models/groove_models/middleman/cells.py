@@ -12,7 +12,7 @@ from groove_models.middleman.place import Envelope
 from groove_models.middleman.steps import Performance
 from groove_models.recordings.timeline import Floats
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 LONGEST_PHRASE_BARS = 32
 
@@ -52,7 +52,7 @@ class Cells:
         return self.numbers % max(self.in_a_beat // _COARSE_IN_A_BEAT, 1) == 0
 
     @classmethod
-    def of(cls, performances: Sequence[Performance], starts_s: Floats, index: int) -> "Cells":
+    def of(cls, performances: Sequence[Performance], starts_s: Floats, index: int) -> Cells:
         clocked = [
             (each, each.timeline, curve, start_s)
             for each, start_s in zip(performances, starts_s, strict=True)

@@ -94,7 +94,7 @@ _HARMONY = [_harmony(classes) for classes in range(1 << 12)]
 class Features:
     """Call `step` when `note_on` says so, and at `tick_due_s`. Safe on the playing thread."""
 
-    def __init__(self, values: "array[float] | memoryview[Any]", stepping: Stepping) -> None:
+    def __init__(self, values: array[float] | memoryview[Any], stepping: Stepping) -> None:
         self.stepping = stepping
         self.values = values  # 32-bit zeros, one for each of NAMES
         self.values[0] = 1.0

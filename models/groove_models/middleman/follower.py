@@ -5,7 +5,6 @@ that the synth gets. It does no I/O and reads no clock: a subclass gives it both
 """
 
 from math import inf
-from typing import Generic, TypeVar
 
 from groove_models.middleman.cable import Cable
 from groove_models.middleman.features import TICK_S
@@ -16,10 +15,8 @@ PEDAL_SILENCE_S = 1.5
 _GLIDE_STEP_S = 0.00407  # not round, for the reason that TICK_S is not
 _LONGEST_SLEEP_S = 0.2503  # while a sweep is ahead, so that a change of tempo cannot make it late
 
-SomeKnob = TypeVar("SomeKnob", bound=Knob)
 
-
-class Follower(Generic[SomeKnob]):
+class Follower[SomeKnob: Knob]:
     """Every method is safe on the playing thread."""
 
     def __init__(self, player: Player, cable: Cable) -> None:

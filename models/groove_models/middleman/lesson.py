@@ -277,7 +277,7 @@ def _parameter(
         )
     if stepped is None:
         # A switch has a few positions, evenly spread. A curve that follows a scale does not.
-        even = len(values) <= 8 and np.ptp(np.diff(values)) < 1.5 / 127
+        even = len(values) <= 8 and float(np.ptp(np.diff(values))) < 1.5 / 127
         stepped = (len(values) <= 3 or even) and all(map(_only_jumps, curves))
     if (rest := destination.rest) is None:
         # Where it usually was while a note sounded is a setting at which the synth can be heard.

@@ -192,7 +192,8 @@ class NotesPart:
 
     def _survey_error(self, copies: list[Steps]) -> float:
         targets = (self.target(steps, Role.TAUGHT, Role.CHECKED) for steps in copies)
-        return float(np.mean(list(map(self.survey.error, (c.features for c in copies), targets))))
+        features = (steps.features for steps in copies)
+        return float(np.mean(list(map(self.survey.error, features, targets, strict=True))))
 
 
 def _with_run_in(known: Mask) -> Mask:

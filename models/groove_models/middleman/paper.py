@@ -11,8 +11,8 @@ from groove_models.middleman.network import Network, Portable
 from groove_models.middleman.parameter_lstm import ParameterLstm, merged
 from groove_models.middleman.parameters import Destination, Parameter
 
-Stretch = list[tuple[int, int]]  # the gate and the level, from 0, at each step
-Experiment = Callable[[np.random.Generator], list[Stretch]]
+type Stretch = list[tuple[int, int]]  # the gate and the level, from 0, at each step
+type Experiment = Callable[[np.random.Generator], list[Stretch]]
 
 _TAUGHT_SEQUENCES = 200
 _FRESH_SEQUENCES = 50

@@ -23,7 +23,7 @@ class Destination:
     address: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> "Destination":
+    def parse(cls, text: str) -> Destination:
         """From `cc74`, `74`, `cc1+33`, `bend`, `pressure` or `/an/osc/address`."""
         word = text.lower().replace(" ", "")
         if re.fullmatch(r"(/[^\s#*,/?\[\]{}]+)+", text) and text.isascii() and text.isprintable():
@@ -110,7 +110,7 @@ class Parameter:
         return {**vars(self), "destination": str(self.destination), "levels": list(self.levels)}
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Parameter":
+    def from_json(cls, fields: dict[str, Any]) -> Parameter:
         low, high, rest = (float(fields[name]) for name in ("low", "high", "rest"))
         middle = float(fields.get("middle", 0.5))
         levels = tuple(map(float, fields["levels"]))

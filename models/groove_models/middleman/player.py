@@ -21,7 +21,7 @@ def compiled_step() -> Compiled:
 class Player:
     """One performance through one network. Once made, it is safe on the playing thread."""
 
-    def __init__(self, network: Network, like: "Player | None" = None) -> None:
+    def __init__(self, network: Network, like: Player | None = None) -> None:
         """`like` is a player of the same network that has heard no note, to start from quickly."""
         self.follows_bar, self.placed = network.follows_bar, any(network.places)
         self._layout: Layout = like._layout if like else Layout(network)
@@ -47,7 +47,7 @@ class Player:
         if not network.learners:  # its outputs never change, so a note need not wait for them
             self._forward = lambda *_: None
 
-    def take_over(self, other: "Player") -> None:
+    def take_over(self, other: Player) -> None:
         """Carry on with what another player has heard, such as the keys that are down."""
         self._inputs[:] = other._inputs
         stepping, self.features = self.features.stepping, other.features

@@ -49,7 +49,7 @@ class Playing:
         return np.array(levels)
 
 
-Rule = Callable[[Playing], Floats]
+type Rule = Callable[[Playing], Floats]
 
 
 def draw(playing: Playing, rule: Rule, number: int) -> Curve:
@@ -151,7 +151,7 @@ def melody(seed: int, seconds: float, bpm: float) -> Notes:
         touch, loudness = random.uniform(0.3, 1.0), random.uniform(45, 105)
         tonic = int(random.integers(63, 69))
         for _ in range(random.integers(5, 14)):
-            degree += random.choice([-4, -2, -1, -1, 1, 1, 2, 4]) - round(degree / 9)
+            degree += int(random.choice([-4, -2, -1, -1, 1, 1, 2, 4])) - round(degree / 9)
             degree = max(-10, min(10, degree))
             pitch = tonic + 12 * (degree // 7) + (0, 2, 4, 5, 7, 9, 11)[degree % 7]
             spacing_s = pace_s * random.choice([1, 1, 1, 2]) * random.uniform(0.95, 1.05)

@@ -16,7 +16,7 @@ SAMPLE_S = 0.00503  # between the instants at which what was sent is compared wi
 
 
 class _NotedKnob(Knob):
-    def __init__(self, owner: "_Rehearsal", network: Network, index: int) -> None:
+    def __init__(self, owner: _Rehearsal, network: Network, index: int) -> None:
         parameter = network.taught[index]
         super().__init__(parameter, network.places[index], parameter.destination)
         self._owner = owner

@@ -20,7 +20,7 @@ from groove_models.middleman.features import (
 from groove_models.recordings.recording import Curve, Loop, Notes
 from groove_models.recordings.timeline import Floats, Timeline
 
-Rows = NDArray[np.float32]
+type Rows = NDArray[np.float32]
 
 _SENT_AHEAD_S = 0.003  # a value that belongs to a note may be stored this long before it
 
@@ -53,7 +53,7 @@ class Performance:
         ends_s = np.minimum(np.maximum.accumulate(ends_s), self.end_s)
         return np.cumsum(ends_s - np.maximum(onsets_s, np.append(0, ends_s[:-1])))
 
-    def excerpt(self, from_s: float, until_s: float, run_in_s: float) -> "Performance":
+    def excerpt(self, from_s: float, until_s: float, run_in_s: float) -> Performance:
         """The notes that begin between two times, which stay as they are."""
         inside = slice(*self.notes.onsets_s.searchsorted([from_s, until_s]))
         return replace(
@@ -63,7 +63,7 @@ class Performance:
             length_s=min(self.end_s, until_s),
         )
 
-    def shortened(self, playing_s: float) -> "Performance":
+    def shortened(self, playing_s: float) -> Performance:
         """Cut at the first note that comes after that much playing."""
         count = int(self._played_s.searchsorted(playing_s)) + 1 if len(self.notes) else 0
         if count >= len(self.notes):
@@ -82,7 +82,7 @@ class Steps:
         return len(self.times_s)
 
     @classmethod
-    def joined(cls, parts: Sequence["Steps"]) -> "Steps":
+    def joined(cls, parts: Sequence[Steps]) -> Steps:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 

@@ -28,7 +28,7 @@ from groove_models.middleman.report import Result, r_squared
 from groove_models.middleman.team import FINISHING, Team
 from groove_models.middleman.trial import Trial
 
-Progress = Callable[[float, str], None]  # the part done, from 0 to 1, and the parameter's name
+type Progress = Callable[[float, str], None]  # the part done, from 0 to 1, and the parameter's name
 
 QUICK_S = 2  # for a short take on stage, whose player expects to play on at once
 

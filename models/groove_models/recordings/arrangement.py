@@ -42,7 +42,7 @@ class Content:
     def __len__(self) -> int:
         return len(self.notes) + sum(map(len, self.envelopes.values()))
 
-    def retimed(self, time: Callable[[Floats], Floats]) -> "Content":
+    def retimed(self, time: Callable[[Floats], Floats]) -> Content:
         onsets, ends = time(self.notes[:, 0]), time(self.notes[:, 0] + self.notes[:, 1])
         return Content(
             np.column_stack([onsets, ends - onsets, self.notes[:, 2:]]),
@@ -52,7 +52,7 @@ class Content:
             },
         )
 
-    def window(self, start: float, end: float, at: float) -> "Content":
+    def window(self, start: float, end: float, at: float) -> Content:
         """What plays from `start` to `end`, moved to begin at `at`."""
         first, last = self.notes[:, 0].searchsorted([start - SLACK_BEATS, end - SLACK_BEATS])
         notes = self.notes[first:last].copy()
@@ -62,7 +62,7 @@ class Content:
         cuts = {key: _cut(points, start, end) + shift for key, points in self.envelopes.items()}
         return Content(notes, cuts)
 
-    def repeated(self, count: int, period: float) -> "Content":
+    def repeated(self, count: int, period: float) -> Content:
         def tiled(rows: Floats) -> Floats:
             copies = np.tile(rows, (count, 1))
             copies[:, 0] += np.repeat(np.arange(count) * period, len(rows))

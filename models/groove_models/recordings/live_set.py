@@ -32,7 +32,7 @@ _BEND_RANGE = (-8192, 8191)
 _NOTE_EXPRESSIONS = {"-2": per_note.BEND, "-1": per_note.PRESSURE, "74": per_note.SLIDE}
 
 # What a clip's envelope may move, by id, with the range of its values.
-Targets = dict[str, tuple[Target, tuple[float, float]]]
+type Targets = dict[str, tuple[Target, tuple[float, float]]]
 
 
 def parse(xml: bytes, name: str) -> Recording:

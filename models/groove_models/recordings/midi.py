@@ -21,11 +21,11 @@ from mido.midifiles.meta import encode_variable_int
 from groove_models.errors import InputError
 from groove_models.files import replacing
 from groove_models.recordings.limits import check_length, read_midi_bytes
-from groove_models.recordings.timeline import DEFAULT_BPM, Timeline, Times
+from groove_models.recordings.timeline import DEFAULT_BPM, Floats, Timeline
 
 # An absolute tick and a message, with running status expanded. SysEx is F0 ... F7; a meta event
 # is FF, its type and its payload; an escape, or the rest of a split SysEx, is F7 and its bytes.
-Event = tuple[int, bytes]
+type Event = tuple[int, bytes]
 
 TRACK_NAME = b"\xff\x03"
 INSTRUMENT_NAME = b"\xff\x04"
@@ -76,10 +76,10 @@ class TempoMap:
             is_song=is_song,
         )
 
-    def seconds(self, ticks: Times) -> Times:
+    def seconds[Times: (float, Floats)](self, ticks: Times) -> Times:
         return self.timeline.seconds(ticks / self.ticks_per_beat)
 
-    def ticks(self, seconds: Times) -> Times:
+    def ticks[Times: (float, Floats)](self, seconds: Times) -> Times:
         """Not rounded."""
         return self.timeline.beats(seconds) * self.ticks_per_beat
 

@@ -12,7 +12,7 @@ BEND_SEMITONES = 48  # each way, as MPE sets it for a note's channel
 MEMBER_CHANNELS = range(2, 17)
 
 # One note's envelopes: rows of beats from its onset, and values from 0 to 1.
-Expression = dict[MidiSource, Floats]
+type Expression = dict[MidiSource, Floats]
 
 _FEWEST_CHANNELS = 3
 
@@ -60,7 +60,7 @@ def spread_over_channels(
 def _envelope(source: MidiSource, notes: Floats, expressions: list[Expression]) -> Floats:
     """Pressure ends with its note. Bend and slide stay where they are until the next note."""
     at_rest = np.array([[0.0, 8192 / 16383 if source == BEND else 0.0]])
-    pieces, last = [], at_rest[0, 1]
+    pieces, last = [], float(at_rest[0, 1])
     for (onset, length), expression in zip(notes[:, :2].tolist(), expressions, strict=True):
         points = expression.get(source, at_rest)
         at_end = np.interp(length, points[:, 0], points[:, 1])

@@ -1,12 +1,10 @@
 """Parsing a project's XML, and taking numbers from it with errors that say where."""
 
-from typing import TypeAlias
-
 from lxml import etree
 
 from groove_models.recordings.limits import Refused
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 # A plug-in's saved state can be one text node above libxml2's ordinary limit of 10 MB.
 PARSING = {
@@ -23,7 +21,7 @@ def number(element: Element, attribute: str, default: float | None = None) -> fl
     text = element.get(attribute)
     try:
         return float(text)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         if text in ("true", "false"):
             return float(text == "true")
         if text is None and default is not None:

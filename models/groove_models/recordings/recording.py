@@ -28,14 +28,14 @@ class Notes:
         return len(self.onsets_s)
 
     @classmethod
-    def from_rows(cls, rows: ArrayLike) -> "Notes":
+    def from_rows(cls, rows: ArrayLike) -> Notes:
         """From rows of onset, length, pitch, velocity and channel, in any order."""
         table = np.asarray(rows, np.float64).reshape(-1, 5)
         columns = table[np.argsort(table[:, 0], kind="stable")].T.copy()
         return cls(columns[0], columns[1], *np.rint(columns[2:]).astype(np.int64))
 
     @classmethod
-    def joined(cls, parts: Iterable["Notes"]) -> "Notes":
+    def joined(cls, parts: Iterable[Notes]) -> Notes:
         return cls.from_rows(np.vstack([np.column_stack([*vars(p).values()]) for p in parts]))
 
     @property
@@ -89,7 +89,7 @@ class Track:
     curves: list[Curve]  # only those that move, each with a name of its own
     # An MPE track's channels, or a track's Session clips. The curves are theirs, and `notes` has
     # all of their notes.
-    parts: Sequence["Track"] = ()
+    parts: Sequence[Track] = ()
     per_note: bool = False
     loop: Loop | None = None
     is_output: bool = False  # of a capture: the daemon sent it, and nobody played it

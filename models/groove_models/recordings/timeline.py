@@ -1,13 +1,11 @@
 """Where beats and bars fall in time. A beat is always a quarter note."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Times = TypeVar("Times", float, Floats)  # one time, or an array of them
+type Floats = NDArray[np.float64]
 
 DEFAULT_BPM = 120.0
 _BAR_LINE_SLACK = 1e-9  # of a bar, so that rounding cannot put a downbeat in the bar before
@@ -48,25 +46,25 @@ class Timeline:
         at_start = positions[0][1] - positions[0][0] if positions else 0.0
         self._position_beats, self._positions = _changes(positions, at_start)
 
-    def seconds(self, beats: Times) -> Times:
+    def seconds[Times: (float, Floats)](self, beats: Times) -> Times:
         at = _section(self.tempo_beats, beats)
         return self._tempo_s[at] + (beats - self.tempo_beats[at]) * self._beat_s[at]
 
-    def beats(self, seconds: Times) -> Times:
+    def beats[Times: (float, Floats)](self, seconds: Times) -> Times:
         at = _section(self._tempo_s, seconds)
         return self.tempo_beats[at] + (seconds - self._tempo_s[at]) / self._beat_s[at]
 
-    def song_beats(self, beats: Times) -> Times:
+    def song_beats[Times: (float, Floats)](self, beats: Times) -> Times:
         at = _section(self._position_beats, beats)
         return self._positions[at] + beats - self._position_beats[at]
 
-    def bar_length_beats(self, beats: Times) -> Times:
+    def bar_length_beats[Times: (float, Floats)](self, beats: Times) -> Times:
         return self.bar_lengths_beats[_section(self.meter_beats, beats)]
 
-    def bpm(self, seconds: Times) -> Times:
+    def bpm[Times: (float, Floats)](self, seconds: Times) -> Times:
         return self.tempos_bpm[_section(self._tempo_s, seconds)]
 
-    def bar_phase(self, seconds: Times) -> Times:
+    def bar_phase[Times: (float, Floats)](self, seconds: Times) -> Times:
         """The place in the bar, from 0 up to 1. A change of signature starts a new bar."""
         beats = self.beats(seconds)
         at = _section(self.meter_beats, beats)

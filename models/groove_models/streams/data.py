@@ -56,16 +56,16 @@ class Examples:
     def __len__(self) -> int:
         return len(self.grooves)
 
-    def __getitem__(self, chosen: NDArray[np.bool_] | NDArray[np.int64]) -> "Examples":
+    def __getitem__(self, chosen: NDArray[np.bool_] | NDArray[np.int64]) -> Examples:
         return Examples(*(column[chosen] for column in vars(self).values()))
 
-    def part(self, name: str) -> "Examples":
+    def part(self, name: str) -> Examples:
         return self[self.parts == PARTS.index(name)]
 
-    def of_split(self, split: str) -> "Examples":
+    def of_split(self, split: str) -> Examples:
         return self[self.known[:, SPLITS.index(split)]]
 
-    def of_commonest_split(self) -> "Examples":
+    def of_commonest_split(self) -> Examples:
         """Of the public sets, Groove MIDI."""
         return self.of_split(SPLITS[self.known.sum(axis=0).argmax()])
 

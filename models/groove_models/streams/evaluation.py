@@ -15,8 +15,8 @@ from groove_models.streams.player import Player
 from groove_models.streams.request import STARTING_PATTERNS, Knobs, Streams
 from groove_models.streams.splits import SPLITS
 
-Figures = dict[str, Any]
-Mask = NDArray[np.bool_]
+type Figures = dict[str, Any]
+type Mask = NDArray[np.bool_]
 
 TURN = np.linspace(1, 0, 11)  # a similarity knob, on its way down
 MORPH = np.linspace(-1, 2, 101)  # in hundredths of a turn
@@ -90,7 +90,7 @@ def placement(player: Player, unseen: Examples, seen: Examples, count: int) -> F
     ) & empty
     counts = moved.sum(1, keepdims=True)
     by_position = _best(seen.grooves[:, HITS].mean(0), empty, counts)
-    total = max(counts.sum(), 1)
+    total = max(int(counts.sum()), 1)
     return {
         "model": (moved & later).sum() / total,
         "commonest steps": (by_position & later).sum() / total,

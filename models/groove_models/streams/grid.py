@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from groove_models.hvo import STEPS
 
-Pattern = NDArray[np.float32]
+type Pattern = NDArray[np.float32]
 
 BAR_STEPS = STEPS // 2
 HITS, VELOCITIES, OFFSETS = range(3)

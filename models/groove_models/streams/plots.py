@@ -1,6 +1,7 @@
 """The evaluation as pictures."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +24,8 @@ def _rolls(panels: list[Axes], player: Player, groove: Pattern) -> None:
     low = [stream_hits(played, [d])[0] * played.velocities for d in TURN]
     _roll(panels[0], low, "density", TURN, "Stream 1 of an unseen groove")
     for axes, knob in zip(panels[1:3], ("rhythm", "accent"), strict=True):
-        rows = [play(player, groove, **{knob: x}).velocities for x in TURN]
+        turns: list[dict[str, Any]] = [{knob: x} for x in TURN]
+        rows = [play(player, groove, **turn).velocities for turn in turns]
         _roll(axes, rows, knob, TURN, "Its flattened output")
     rows = [play(player, groove, follow=0, morph=x).velocities for x in MORPH]
     _roll(panels[3], rows, "morph", MORPH, "A (0) to B (1), and beyond")

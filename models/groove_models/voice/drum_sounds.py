@@ -22,7 +22,7 @@ MOUTH_SOUND = {
 }
 _MEMBERS = {"tom": ("tom_low", "tom_mid"), "cymbal": ("crash", "ride")}
 
-Rng = np.random.Generator
+type Rng = np.random.Generator
 
 
 def family_of(instrument: str) -> str:

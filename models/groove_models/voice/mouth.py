@@ -46,7 +46,7 @@ def split_at_silences(samples: Samples) -> list[Samples]:
     loud = np.flatnonzero((steps**2).mean(axis=1) >= 10 ** (_SILENCE_DB / 10))
     runs = np.split(loud, np.flatnonzero(np.diff(loud) > _SILENCE_STEPS + 1) + 1)
     return [
-        samples[max(run[0] - 1, 0) * _STEP_SAMPLES : (run[-1] + 2) * _STEP_SAMPLES]
+        samples[max(int(run[0]) - 1, 0) * _STEP_SAMPLES : (run[-1] + 2) * _STEP_SAMPLES]
         for run in runs
         if len(run)
     ]

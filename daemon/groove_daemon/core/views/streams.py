@@ -1,6 +1,6 @@
 from typing import TypedDict
 
-Onsets = list[list[float]]  # each a step, a velocity, and an offset in steps
+type Onsets = list[list[float]]  # each a step, a velocity, and an offset in steps
 
 
 class StreamsView(TypedDict):

@@ -12,7 +12,7 @@ _ACCENT_VELOCITY, _VELOCITY = 127, 100
 
 
 class Click:
-    def __init__(self, rig: "Rig", section: ClickSection) -> None:
+    def __init__(self, rig: Rig, section: ClickSection) -> None:
         self._rig, self._section = rig, section
 
     @property

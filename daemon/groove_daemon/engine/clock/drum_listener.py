@@ -39,7 +39,7 @@ class DrumListener(Part):
         self._gathering: Timer | None = None
         self._collecting: Timer | None = None
 
-    def start(self, previous: "DrumListener | None") -> None:
+    def start(self, previous: DrumListener | None) -> None:
         self._follower = self.rig.part(Transport).follower
         self._follower.listener = self
         same_network = previous and previous._model == self._model

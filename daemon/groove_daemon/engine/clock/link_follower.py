@@ -16,7 +16,7 @@ _JUST_PASSED_S = 0.05  # news of a start on the bar line reaches us a little aft
 
 
 class LinkFollower(ClockSource):
-    def __init__(self, rig: "Rig") -> None:
+    def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._session: LinkSession | None = None
         self._beat_one = 0.0  # in the session's beats

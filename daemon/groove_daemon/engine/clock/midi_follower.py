@@ -49,7 +49,7 @@ def _song_tick(song_position: bytes) -> int:
 class MidiFollower(ClockSource):
     """Follows the input `only`, or else any. While no ticks come, it is the internal clock."""
 
-    def __init__(self, rig: "Rig", only: str | None) -> None:
+    def __init__(self, rig: Rig, only: str | None) -> None:
         super().__init__(rig)
         self._only = only
         self._leader: str | None = None

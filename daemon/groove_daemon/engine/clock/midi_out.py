@@ -22,7 +22,7 @@ _TICK = bytes((TICK,))
 class MidiClockOut:
     """Ticks go on while the clock is stopped, so that a device knows the tempo before Start."""
 
-    def __init__(self, rig: "Rig", outputs: tuple[str, ...], early_s: float) -> None:
+    def __init__(self, rig: Rig, outputs: tuple[str, ...], early_s: float) -> None:
         self._rig, self._outputs, self._early_s = rig, outputs, early_s
         self._timer: Timer | None = None
         self._next_tick = 0

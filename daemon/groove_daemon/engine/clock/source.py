@@ -13,7 +13,7 @@ _UNHEARD_S = 0.00005  # a smaller correction is not worth moving every timer for
 
 
 class ClockSource:
-    def __init__(self, rig: "Rig") -> None:
+    def __init__(self, rig: Rig) -> None:
         self.rig = rig
         self.clock = rig.clock
 
@@ -71,7 +71,7 @@ class ClockSource:
 class TempoMap(ClockSource):
     """A file's own tempo and metre, which no control and no playing may move."""
 
-    def __init__(self, rig: "Rig", tempo_map: PlayTempoMap) -> None:
+    def __init__(self, rig: Rig, tempo_map: PlayTempoMap) -> None:
         super().__init__(rig)
         clock = self.clock
         clock.bpm, clock.last_beat = tempo_map.tempos[0][2], tempo_map.last_beat

@@ -22,7 +22,7 @@ class Steering:
     `on_arrival` is called when the clock has come onto the line.
     """
 
-    def __init__(self, rig: "Rig", on_arrival: Callable[[], None]) -> None:
+    def __init__(self, rig: Rig, on_arrival: Callable[[], None]) -> None:
         self.moving = False  # true while a change of the clock is this one's doing
         self._rig, self._clock, self._on_arrival = rig, rig.clock, on_arrival
         self._timers: list[Timer] = []

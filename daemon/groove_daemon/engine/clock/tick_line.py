@@ -43,7 +43,7 @@ class _Story:
     passed_over: int = 0  # ticks in a row that it has taken for late ones
 
     @classmethod
-    def through(cls, before_s: float, time_s: float, jitter_var: float, score: float) -> "_Story":
+    def through(cls, before_s: float, time_s: float, jitter_var: float, score: float) -> _Story:
         """One that knows only these two ticks."""
         period_s = _possible(time_s - before_s)
         return cls(time_s, period_s, jitter_var, 2 * jitter_var, jitter_var, score=score)
@@ -72,14 +72,14 @@ class _Story:
         self.covariance *= 1 - time_gain
         self.time_var *= 1 - time_gain
 
-    def leapt(self, share: float, log_chance: float) -> "_Story":
+    def leapt(self, share: float, log_chance: float) -> _Story:
         period_var = self.period_var + (share * self.period_s) ** 2
         return replace(self, period_var=period_var, wander=_STEADY, score=log_chance)
 
-    def shifted(self, log_chance: float) -> "_Story":
+    def shifted(self, log_chance: float) -> _Story:
         return replace(self, time_var=self.time_var + _SHIFT_S**2, score=log_chance)
 
-    def turned(self) -> "_Story":
+    def turned(self) -> _Story:
         """A tempo ramp begins, or ends."""
         if self.wander == _STEADY:
             return replace(self, wander=_GLIDING, score=_LOG_GLIDE)

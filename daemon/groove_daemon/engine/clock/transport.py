@@ -34,7 +34,7 @@ class Transport(Part):
     _has_run = False
     _out: MidiClockOut | None = None
 
-    def start(self, previous: "Transport | None") -> None:
+    def start(self, previous: Transport | None) -> None:
         rig = self.rig
         self._taps = Taps()
         self._has_run = bool(previous and previous._has_run)

@@ -20,7 +20,8 @@ from groove_models.feel.strokes import Strokes
 CONTROL = "groove.feel"
 SAVED_AS = "groove-feel"
 
-Played = deque[tuple[float, int, int]]  # each hit's place as the feel counts, drum and velocity
+# Each hit's place as the feel counts, its drum and its velocity.
+type Played = deque[tuple[float, int, int]]
 
 _LEARNED_BARS, _MOST_PLAYED = 8, 1024
 _TAUGHT_IN_S = 0.1  # the feel is taken this long after it is asked for, live or offline
@@ -40,7 +41,7 @@ class Chooser:
         self._learned_from: Any = None  # the saved strokes that it was taught from
         self._timer: Timer | None = None
 
-    def start(self, previous: "Chooser | None") -> None:
+    def start(self, previous: Chooser | None) -> None:
         """The profile's `model` plays, or the feel learned over it, unless the control is set."""
         rig, saved = self._rig, self._saved()
         self.message = ""

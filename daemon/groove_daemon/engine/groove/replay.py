@@ -13,7 +13,7 @@ _LEAD_STEPS = 1.5  # half a step of the player's, and the earliest stroke at twi
 
 
 class Replay:
-    def __init__(self, route: Route, placer: Placer, kit: Kit, previous: "Replay | None") -> None:
+    def __init__(self, route: Route, placer: Placer, kit: Kit, previous: Replay | None) -> None:
         self._route, self._rig, self._placer, self._kit = route, route.rig, placer, kit
         self._context: RollingContext = previous._context if previous else RollingContext(route.rig)
         self._held: dict[Note, Hit] = {}

@@ -42,7 +42,7 @@ class GrooveRoute(Route):
         self._last_struck: dict[int, Note] = {}  # by channel, while it is down
         self._stopped_s = -math.inf
 
-    def start(self, previous: "GrooveRoute | None") -> None:
+    def start(self, previous: GrooveRoute | None) -> None:
         section = self.section
         if previous:  # its notes may still be on their way, and the pattern plays on
             self._placer, self._stopped_s = previous._placer, previous._stopped_s

@@ -24,7 +24,7 @@ def encoder_clicks(kind: str, value: int) -> int:
 class Binding:
     """A position is a place on the knob's travel, from 0 to 1, which `range` spreads over."""
 
-    def __init__(self, rig: "Rig", mapping: MappingSection, control: Control) -> None:
+    def __init__(self, rig: Rig, mapping: MappingSection, control: Control) -> None:
         self._rig, self.mapping, self.control = rig, mapping, control
         ends = [self._number(control.parse(end)) for end in mapping.range or ()]
         self._low, self._high = ends or (control.low, control.high)

@@ -20,7 +20,7 @@ _GAP_S = 0.03  # only the newest value goes, which also lets an echo die away
 class Feedback(Part):
     name = "feedback"
 
-    def __init__(self, rig: "Rig", section: dict[str, Output]) -> None:
+    def __init__(self, rig: Rig, section: dict[str, Output]) -> None:
         super().__init__(rig, section)
         self._changed: set[str] = set()
         self._timer: Timer | None = None

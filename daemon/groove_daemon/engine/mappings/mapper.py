@@ -29,7 +29,7 @@ _SAVED_AS = "learned"
 _SOURCE_OF = {NOTE_ON: "note", NOTE_OFF: "note", CC: "cc", PROGRAM: "program"}
 _LEARNED, _WRITTEN, _PRESET = range(3)  # on one knob, the first of these hides the others
 
-Ranked = tuple[int, Binding]
+type Ranked = tuple[int, Binding]
 
 
 def _heard_as(mapping: MappingSection) -> Iterator[tuple[str, Any]]:
@@ -56,7 +56,7 @@ class Mapper(Part):
     name = "mappings"
     section: tuple[MappingSection, ...]
 
-    def __init__(self, rig: "Rig", section: tuple[MappingSection, ...]) -> None:
+    def __init__(self, rig: Rig, section: tuple[MappingSection, ...]) -> None:
         super().__init__(rig, section)
         self._from_profile: list[Ranked] = [
             (_PRESET if isinstance(mapping, PresetMapping) else _WRITTEN, binding)

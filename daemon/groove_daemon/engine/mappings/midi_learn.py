@@ -18,8 +18,8 @@ from groove_daemon.core.midi import (
 )
 from groove_daemon.profile.mappings import ANY, LSB_OFFSET
 
-Written = dict[str, Any]
-Heard = tuple[str, int | bytes]  # an input, with a note-on's status or a CC's first two bytes
+type Written = dict[str, Any]
+type Heard = tuple[str, int | bytes]  # an input, with a note-on's status or a CC's first two bytes
 
 _PATIENCE_S = 30.0
 _PLAYING_S = 2.0  # a channel with a note this recent is being played, and what it sends is music

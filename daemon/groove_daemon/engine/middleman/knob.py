@@ -6,7 +6,7 @@ from groove_models.middleman.knob import Knob
 from groove_models.middleman.parameters import Destination, Parameter
 from groove_models.middleman.place import Place
 
-Positions = dict[tuple[int, int], int]  # the performer's last value, by kind and CC number
+type Positions = dict[tuple[int, int], int]  # the performer's last value, by kind and CC number
 
 
 def position_of(data: bytes) -> tuple[tuple[int, int], int] | None:

@@ -53,7 +53,7 @@ class MiddlemanRoute(Route):
         self._last_channel = next(iter(self.model.players))
         self._amounts, self._recording, self._position_told_s = Amounts(), False, -inf
 
-    def start(self, previous: "MiddlemanRoute | None") -> None:
+    def start(self, previous: MiddlemanRoute | None) -> None:
         for other in self._routes():
             if other.output == self.output:
                 self.cable = other.cable
@@ -165,7 +165,7 @@ class MiddlemanRoute(Route):
             ],
         }
 
-    def _routes(self) -> "list[MiddlemanRoute]":
+    def _routes(self) -> list[MiddlemanRoute]:
         return [part for part in self.rig.parts if isinstance(part, MiddlemanRoute)]
 
     def _synth(self, channel: int) -> SynthChannel:

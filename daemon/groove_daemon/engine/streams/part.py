@@ -56,7 +56,7 @@ class StreamsPart(Part):
         self._channel = section.source.channel or DRUM_CHANNEL
         self._last_call: Timer | None = None
 
-    def start(self, previous: "StreamsPart | None") -> None:
+    def start(self, previous: StreamsPart | None) -> None:
         rig = self.rig
         self._hearing: Hearing = previous._hearing if previous else Hearing(rig)
         self.context = self._hearing.context

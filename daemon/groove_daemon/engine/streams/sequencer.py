@@ -15,8 +15,8 @@ _OPEN_STEPS = 8  # the band's delay can hold a step back past several more
 
 # The groove gives each kit drum its own moment. Targets that play the same one, or none, are struck
 # together.
-Drum = int | None
-Roll = tuple[tuple[float, int], ...]  # each stroke's offset and velocity
+type Drum = int | None
+type Roll = tuple[tuple[float, int], ...]  # each stroke's offset and velocity
 
 
 @dataclass(slots=True)
@@ -45,7 +45,7 @@ class Sequencer:
         self._struck: deque[tuple[int, float]] = deque(maxlen=_OPEN_STEPS)
         self._left_open: list[int] = []
 
-    def take_over(self, other: "Sequencer") -> None:
+    def take_over(self, other: Sequencer) -> None:
         """After a reload or a change of song, no step is lost and none sounds again."""
         self._struck = other._struck
         for step in other._left_open:

@@ -36,7 +36,7 @@ _BUSY_LOOP = "print('ready', flush=True)\nwhile True: pass"
 
 log = logging.getLogger(__name__)
 
-Score = Callable[[float, float], list[Stroke]]
+type Score = Callable[[float, float], list[Stroke]]
 
 
 def _summary(turns: list[Turn]) -> dict[str, Any]:

@@ -64,16 +64,16 @@ class Contender:
         self._environment = {**os.environ, **environment, "GROOVE_DAEMON_HOME": str(self.folder)}
         self.passing_s: float | None = None  # from its launch until a key came back
 
-    def baseline(self, kind: str, *options: str) -> "Contender":
+    def baseline(self, kind: str, *options: str) -> Contender:
         options = options or (str(self.wire.their_port), str(self.wire.our_port))
         return self.start("-m", "groove_daemon.offline.bench.baselines", kind, *options)
 
-    def daemon(self, *, midi: bool = False) -> "Contender":
+    def daemon(self, *, midi: bool = False) -> Contender:
         path = self.folder / "bench.yaml"
         path.write_text(yaml.safe_dump(_live_profile(self.wire, midi)))
         return self.start("-m", "groove_daemon", "--profile", str(path))
 
-    def watched_daemon(self) -> "Contender":
+    def watched_daemon(self) -> Contender:
         """With the panel, the terminal view and the monitor sounds."""
         path, profile = self.folder / "bench.yaml", _live_profile(self.wire, midi=False)
         for output in profile["outputs"].values():
@@ -87,7 +87,7 @@ class Contender:
     def log(self) -> str:
         return (self.folder / "log").read_text(errors="replace")
 
-    def start(self, *arguments: str) -> "Contender":
+    def start(self, *arguments: str) -> Contender:
         began_s = perf_counter()
         with (self.folder / "log").open("wb") as output:
             self._process = psutil.Popen(

@@ -26,7 +26,7 @@ _SETTLE_S = 0.5
 _COUNT_IN_TICKS = 48
 _SAME_NOTE_S = 0.02  # A note further than this from render's is counted as a different one.
 
-Part = list[tuple[float, bytes]]
+type Part = list[tuple[float, bytes]]
 
 
 class JackRig:

@@ -5,14 +5,14 @@ from itertools import cycle
 
 from groove_daemon.core.midi import NOTE_OFF, NOTE_ON, message
 
-Timed = tuple[float, bytes]  # 16ths, MIDI bytes
+type Timed = tuple[float, bytes]  # 16ths, MIDI bytes
 
 DRUM_CHANNEL, LEAD_CHANNEL = 10, 1
 STEPS_PER_BEAT, STEPS_PER_BAR = 4, 16
 MADERA = 37
 _DRUM_VELOCITY = 92  # one for all, so that every accent heard is the engine's
 
-Pattern = dict[int, str]  # for each note, bars of 16ths
+type Pattern = dict[int, str]  # for each note, bars of 16ths
 
 BEAT: Pattern = {
     42: "xxxxxxxxxxxxxxxx xxxxxxxxxxxxxx..",  # hi-hat

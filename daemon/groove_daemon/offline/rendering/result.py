@@ -25,7 +25,7 @@ class Message:
     data: bytes
     time_s: float
     new_time_s: float | None = None  # set if the engine sent it
-    release: "Message | None" = None  # a note-on's own note-off
+    release: Message | None = None  # a note-on's own note-off
     shares_its_key: bool = False  # it sounded together with another note of its pitch and channel
 
 

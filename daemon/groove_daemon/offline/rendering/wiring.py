@@ -6,7 +6,7 @@ shares one port between them still takes each message once, and what comes out s
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from groove_daemon.core.midi import CC, PROGRAM, kind_of
 from groove_daemon.offline.rendering.instruments import Instrument, Kind
@@ -25,8 +25,6 @@ STREAMS = {f"\0stream {n}": f"Stream {n}" for n in (1, 2, 3)}  # each output, an
 # Bank, wheel, foot, data entry, volume, pan, expression, pedals, effects, (N)RPN and modes.
 _GENERAL_MIDI_CCS = {0, 1, 4, 6, 7, 10, 11, 32, 38, *range(64, 70), *range(91, 102)}
 _GENERAL_MIDI_CCS |= set(range(120, 128))
-
-AnySection = TypeVar("AnySection", bound=Section)
 
 
 @dataclass(slots=True, eq=False)
@@ -186,5 +184,5 @@ class Wiring:
         return heard or on_input or [each for each in among if each.kind is wanted]
 
 
-def _changed(section: AnySection, **changes: Any) -> AnySection:
+def _changed[AnySection: Section](section: AnySection, **changes: Any) -> AnySection:
     return section.model_copy(update=changes)

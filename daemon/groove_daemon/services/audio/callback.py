@@ -19,7 +19,7 @@ class Health(NamedTuple):
     blocks: int = 0
     peak_load: float = 0.0  # the most processor time that a block took, as a share of its length
 
-    def plus(self, other: "Health") -> "Health":
+    def plus(self, other: Health) -> Health:
         return Health(
             self.dropouts + other.dropouts,
             self.late_blocks + other.late_blocks,

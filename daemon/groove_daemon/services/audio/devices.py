@@ -10,7 +10,7 @@ from typing import Literal
 from groove_models.errors import SetupError
 
 DEFAULT = "default"
-Direction = Literal["input", "output"]
+type Direction = Literal["input", "output"]
 
 
 class DeviceError(SetupError):

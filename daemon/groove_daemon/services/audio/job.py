@@ -26,7 +26,7 @@ class Job:
     block: int | None = None  # samples; left out, JACK's period or else `usual_block`
     file_versions: tuple[Any, ...] = ()  # of what `prepare` reads
 
-    def changeable(self, song: "Profile") -> dict[str, Any]:
+    def changeable(self, song: Profile) -> dict[str, Any]:
         """What a running process needs for the song that is playing, by its message's topic."""
         return {}
 

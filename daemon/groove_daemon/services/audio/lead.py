@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from groove_daemon.core.midi import BEND, CC, NOTE_OFF, NOTE_ON, PRESSURE, channel_number, kind_of
 from groove_models.audio.sampler import gain_of
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 MAX_VOICES = 12
 _HARMONICS = np.arange(1, 41, dtype=np.float32)
@@ -172,7 +172,7 @@ class Lead:
             left = math.exp(-length_s / _GLIDE_S)
             gaps = [(now - aim) * left for now, aim in zip(voice.knobs, target, strict=True)]
             has_settled = max(map(abs, gaps)) < _INAUDIBLE
-            voice.knobs = target if has_settled else _Knobs(*map(add, target, gaps))
+            voice.knobs = target if has_settled else _Knobs(*map(add, target, gaps, strict=True))
 
     def _weights(
         self, pitch_hz: Floats, level: Floats, cutoff: Floats, resonance: Floats

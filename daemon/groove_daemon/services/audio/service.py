@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class AudioPorts(Service):
     """Each job has its own process and stream, so that one's fault or load spares the others."""
 
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._plans: list[tuple[Profile, dict[Ends, Job]]] = []
         self._processes: dict[Ends, AudioProcess] = {}
@@ -72,7 +72,7 @@ class AudioPorts(Service):
             else:
                 self._start(ends, job)
 
-    def _start(self, ends: "Ends", job: "Job") -> None:
+    def _start(self, ends: Ends, job: Job) -> None:
         from groove_daemon.services.audio.kit_learner import KitLearner
         from groove_daemon.services.audio.process import AudioProcess
         from groove_daemon.services.audio.voice_route import VoiceRoute
@@ -144,7 +144,7 @@ class AudioPorts(Service):
             if process.health.blocks:
                 log.info("%s: %s", ends, process.health)
 
-    def _queue(self, process: "AudioProcess", event: Midi | Osc) -> None:
+    def _queue(self, process: AudioProcess, event: Midi | Osc) -> None:
         """Each message carries its time, so the MIDI and OSC ports can go first."""
         if isinstance(event, Midi) and event.data[0] < SYSEX:
             if not self._unsent:
@@ -156,7 +156,7 @@ class AudioPorts(Service):
         for process in {process for process, _ in unsent}:
             process.send("midi", [(e.time_s, e.data) for to, e in unsent if to is process])
 
-    def _brief(self, ends: "Ends") -> None:
+    def _brief(self, ends: Ends) -> None:
         """Tell a process all that it needs to know of the performance."""
         if not (self._begun and (process := self._processes.get(ends))):
             return
@@ -167,7 +167,7 @@ class AudioPorts(Service):
         if learner := self._learners.get(ends):
             process.send("kit", learner.adapter, learner.listening)
 
-    def _hear(self, ends: "Ends", process: "AudioProcess", *heard: Any) -> None:
+    def _hear(self, ends: Ends, process: AudioProcess, *heard: Any) -> None:
         match heard:
             case "hit", time_s, channel, note, velocity:
                 self._strike(str(ends.input), time_s, channel, note, velocity)
@@ -194,14 +194,14 @@ class AudioPorts(Service):
             _HIT_LENGTH_S, lambda: shell.receive(Midi(perf_counter(), input, off))
         )
 
-    def _announce(self, ends: "Ends", process: "AudioProcess") -> None:
+    def _announce(self, ends: Ends, process: AudioProcess) -> None:
         if process.working:
             log.info("%s: open, on %s", ends, process.detail)
         else:
             outlook = "It is off" if process.given_up else "Waiting for it"
             log.warning("%s: %s. %s; the rest plays on.", ends, process.detail, outlook)
 
-    def _count_dropouts(self, ends: "Ends", before: "Health", now: "Health") -> None:
+    def _count_dropouts(self, ends: Ends, before: Health, now: Health) -> None:
         advice = "a longer audio_block or JACK period may help"
         for kind, count, trouble in (
             ("dropout", now.dropouts - before.dropouts, "the device reports a dropout"),

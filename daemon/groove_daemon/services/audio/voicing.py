@@ -51,7 +51,7 @@ class Voicing:
         # The clave is the repique player's, so a side stick keeps its sound in that part.
         return str(note), "madera" if (drum, usual) == ("repique", "madera") else drum
 
-    def fitted_to(self, messages: Iterable[bytes]) -> "Voicing":
+    def fitted_to(self, messages: Iterable[bytes]) -> Voicing:
         """Where the profile leaves the drums' channel open, a file's notes show which has a kit."""
         if self.drum_channel_named:
             return self

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class Capture(Service):
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._folder = state_folder(shell.path) / "captures"
         self._journal, self._beats = Journal(), BeatLog(KEPT_S)

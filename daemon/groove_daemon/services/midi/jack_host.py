@@ -40,7 +40,7 @@ def main(pipe: Pipe, wanted: Wanted, connections: dict[Port, set[str]]) -> None:
 
 class _Host:
     def __init__(
-        self, pipe: Pipe, reporter: Reporter, client: "jack.Client", owed: dict[Port, set[str]]
+        self, pipe: Pipe, reporter: Reporter, client: jack.Client, owed: dict[Port, set[str]]
     ) -> None:
         from groove_daemon.services.midi import jack_cycle, jack_latency  # These need libjack.
 
@@ -82,7 +82,7 @@ class _Host:
     def _on_change(self, *_: Any) -> None:
         self._wake.set()
 
-    def _on_connection(self, _source: Any, sink: "jack.Port | None", made: bool) -> None:
+    def _on_connection(self, _source: Any, sink: jack.Port | None, made: bool) -> None:
         """An input is read from its first cycle, without waiting for things to settle."""
         if made and sink:
             self._listen_to({port for port, own in self._own.copy().items() if own == sink})

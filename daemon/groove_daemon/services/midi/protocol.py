@@ -26,8 +26,8 @@ class Port(NamedTuple):
     name: str
 
 
-Wanted = dict[Port, str | None]  # each port's device, or None for a virtual port
-Timed = tuple[float, str, bytes]  # the time, the port's name and a MIDI message
+type Wanted = dict[Port, str | None]  # each port's device, or None for a virtual port
+type Timed = tuple[float, str, bytes]  # the time, the port's name and a MIDI message
 
 
 class Reporter:

@@ -54,7 +54,7 @@ def _announce(states: list[tuple[Port, tuple[str, str]]]) -> None:
 class _Host:
     """The ports of one process. It outlives the processes that serve it."""
 
-    def __init__(self, shell: "Shell", held: Wanted, on_jack: bool) -> None:
+    def __init__(self, shell: Shell, held: Wanted, on_jack: bool) -> None:
         self.held = self.in_use = held
         self.states = dict.fromkeys(held, _STARTING)
         self.through_ms: dict[str, Any] | None = None
@@ -169,7 +169,7 @@ class _Host:
 class MidiPorts(Service):
     """Under JACK one process holds every port. Under rtmidi each device has its own."""
 
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._hosts: list[_Host] = []
         self._on_jack = system.backend() == "jack"

@@ -13,10 +13,10 @@ from groove_daemon.runtime.child import Child
 from groove_daemon.runtime.pipe import Pipe
 from groove_models.errors import InputError, SetupError
 
-News = dict[str, Any]
+type News = dict[str, Any]
 
 
-async def run(function: str, *args: Any) -> AsyncGenerator[News, None]:
+async def run(function: str, *args: Any) -> AsyncGenerator[News]:
     """Calls `module:function(tell, *args)`, and yields what it tells. Closing this cancels it.
 
     The last news has "result", which is what the function returned, or else "error".
@@ -37,7 +37,7 @@ async def run(function: str, *args: Any) -> AsyncGenerator[News, None]:
         child.kill()
 
 
-async def stream(request: web.Request, news: AsyncGenerator[News, None]) -> web.StreamResponse:
+async def stream(request: web.Request, news: AsyncGenerator[News]) -> web.StreamResponse:
     """Answers with a line of JSON for each piece of news. Hanging up cancels the work."""
     response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
     await response.prepare(request)

@@ -43,7 +43,7 @@ class _Access(NamedTuple):
 class Panel(Viewer):
     """The daemon holds the socket, so a port in use is an error before anything plays."""
 
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._address: HostPort | None = None
         self._socket: socket.socket | None = None

@@ -11,7 +11,7 @@ from groove_daemon.services.panel import library
 from groove_models.recordings.reader import read
 from groove_models.recordings.recording import Recording, Track, numbered
 
-Tell = Callable[..., None]
+type Tell = Callable[..., None]
 
 _COLUMNS = 300  # of a drawing
 _MOST_SECONDS = 120.0

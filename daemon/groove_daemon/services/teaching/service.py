@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from groove_daemon.core.commands import SetControl, UseModel
 from groove_daemon.core.events import ControlSet, MiddlemanStarted, Notice, Recorded, SongChanged
@@ -23,7 +23,6 @@ from groove_models.errors import InputError
 if TYPE_CHECKING:
     from groove_daemon.runtime.shell import Shell
 
-Result = TypeVar("Result")
 
 LONGEST_TAKE_S = 3600
 
@@ -34,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 class Teaching(Service):
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._folder = state_folder(shell.path) / "teaching"
         self._disk = ThreadPoolExecutor(1, "teaching")  # one thread keeps the files in order
@@ -293,7 +292,7 @@ class Teaching(Service):
                     log.warning("%s; it is passed over", error)
         return commands
 
-    async def _on_disk(self, function: Callable[..., Result], *args: Any) -> Result:
+    async def _on_disk[Result](self, function: Callable[..., Result], *args: Any) -> Result:
         return await self.shell.loop.run_in_executor(self._disk, function, *args)
 
     def _later(self, work: Coroutine[Any, Any, None]) -> None:

@@ -68,7 +68,7 @@ def _lessons(
 def _news(shelf: Shelf, synth: str, takes: list[Path]) -> bool:
     try:
         about = modelfile.read_header(shelf.in_use(synth, MODEL)[-1]).about
-    except (IndexError, InputError):
+    except IndexError, InputError:
         return True
     return about.get("taught_from") != [path.name for path in takes]
 

@@ -11,8 +11,8 @@ from groove_daemon.core.controls import CONTROLS, Control
 from groove_daemon.core.text import printable
 from groove_daemon.services.lanes import Lane, lanes_of, position_of
 
-View = dict[str, Any]
-Row = tuple[tuple[str, str], ...]  # pieces of text, each with its style
+type View = dict[str, Any]
+type Row = tuple[tuple[str, str], ...]  # pieces of text, each with its style
 
 _LABEL_WIDTH = 11
 _LEVELS = "▁▂▃▄▅▆▇█"
