@@ -12,6 +12,7 @@ from groove_daemon.engine.clock.clock import Change
 from groove_daemon.engine.clock.transport import Transport
 from groove_daemon.engine.part import Part
 from groove_daemon.engine.rig import Rig
+from groove_daemon.profile.songs import place_of
 
 _SAVED_AS = "playing"
 _TEMPO, _FEEL = "clock.bpm", "groove.feel"
@@ -97,8 +98,8 @@ class Setlist(Part):
 
     def number_of(self, name: str) -> int | str:
         """A song's place in the list, from 1. A name that no song has is given back."""
-        names = [each.song.name.casefold() for each in self.arrangements if each.song]
-        return names.index(name.casefold()) + 1 if name.casefold() in names else name
+        place = place_of(name, [each.song for each in self.arrangements if each.song])
+        return name if place is None else place + 1
 
     def view(self) -> SongsView | None:
         if not self.playing.song:

@@ -7,7 +7,7 @@ from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from groove_daemon.profile.fields import WrongKeyError, one_or_many
 from groove_daemon.profile.mappings import Mappings
 from groove_daemon.profile.ports import Address, Input, Output
-from groove_daemon.profile.songs import MOST_SONGS, Song, Sound, check_together, merged
+from groove_daemon.profile.songs import MOST_SONGS, Song, Sound, check_together, merged, place_of
 from groove_daemon.profile.voice import VoiceSection
 from groove_models.errors import InputError, nearest
 
@@ -33,11 +33,9 @@ class Profile(Sound):
 
     def song_named(self, name: str) -> Song:
         """A name in any letter case, or a place in the list from 1."""
+        if (place := place_of(name, self.songs)) is not None:
+            return self.songs[place]
         names = [song.name for song in self.songs]
-        for choices in (names, [str(place + 1) for place in range(len(names))]):
-            for song, choice in zip(self.songs, choices, strict=True):
-                if choice.casefold() == name.strip().casefold():
-                    return song
         hint = nearest(name[:80], names) if names else "the profile has no songs"
         raise InputError(f"there is no song {name[:80]!r}; {hint}")
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -123,6 +123,14 @@ class Song(Sound):
         if any(name.startswith("song.") for name in self.controls):
             raise WrongKeyError("controls", "a song cannot choose another song")
         return self
+
+
+def place_of(name: str, songs: Sequence[Song]) -> int | None:
+    """Where a song is, from 0. `name` is in any letter case, or else is a number from 1."""
+    names = [song.name.casefold() for song in songs]
+    numbers = [str(place + 1) for place in range(len(songs))]
+    wanted = name.strip().casefold()
+    return next((each.index(wanted) for each in (names, numbers) if wanted in each), None)
 
 
 def merged(profile: dict[str, Any], song: Any) -> Any:
