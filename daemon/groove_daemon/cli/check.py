@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     path = loader.locate(args.profile)
     profile = loader.load(path)
-    played = [profile.in_song(song) for song in profile.songs] or [profile]
+    played = profile.in_each_song()
     engines = [name for name in _PLAYERS if any(getattr(each, name) for each in played)]
     print(printable(f"{path}: OK"))
     print(printable(f"inputs: {', '.join(profile.inputs) or 'none'}"))

@@ -76,8 +76,7 @@ def assemble(profile: Profile, rig: Rig, before: list[Arrangement]) -> list[Arra
     shared = _build(_wanted_by_all_songs(profile), rig, before[0].parts if before else [])
     built = {each.key: each.parts for each in before}
     arrangements = []
-    for song in profile.songs or [None]:
-        whole = profile.in_song(song) if song else profile
+    for song, whole in zip(profile.songs or [None], profile.in_each_song(), strict=True):
         own = _build(_wanted_by_one_song(whole), rig, built.get(song.key if song else None, []))
         arrangements.append(Arrangement(song, whole, shared + own))
     return arrangements

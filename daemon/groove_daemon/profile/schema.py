@@ -46,6 +46,10 @@ class Profile(Sound):
         kept = {name: value for name, value in self.controls.items() if name != "song.select"}
         return self.model_copy(update=sections | {"controls": kept | song.controls, "songs": ()})
 
+    def in_each_song(self) -> list[Profile]:
+        """Every way that it plays: in each song, or as it is if it has none."""
+        return [self.in_song(song) for song in self.songs] or [self]
+
     @property
     def has_audio(self) -> bool:
         return any(port.audio for port in (*self.inputs.values(), *self.outputs.values()))

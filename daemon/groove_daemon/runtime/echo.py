@@ -211,7 +211,7 @@ class EchoGuard:
     def watch(self, profile: Profile) -> None:
         """An output that reaches some other input is a chain, and may well be meant."""
         ends = []
-        for sound in profile.songs or [profile]:
+        for sound in profile.in_each_song():
             routes = [*sound.thru, *sound.middleman, *filter(None, [sound.groove])]
             ends += [(route.source.input, route.to.output) for route in routes]
             if sound.streams:

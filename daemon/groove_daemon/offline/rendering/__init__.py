@@ -46,8 +46,7 @@ def render(
     free: bool = False,
 ) -> MidiFile:
     """A profile that has songs is played in its first. A `free` file's tempo is ignored."""
-    if profile.songs:
-        profile = profile.in_song(profile.songs[0])
+    profile = profile.in_each_song()[0]
     file = _without_earlier_output(file)
     if free:
         profile = free_time.with_metre_of(file, profile)

@@ -30,7 +30,7 @@ class Ends(NamedTuple):
 
 def jobs_of(profile: Profile, state_folder: Path) -> dict[Ends, Job]:
     """Looks at files. A port that only the voice route uses gets no job of its own."""
-    songs = [profile.in_song(song) for song in profile.songs] or [profile]
+    songs = profile.in_each_song()
     routes = [each for s in songs for each in (s.groove, *s.middleman, *s.thru) if each]
     streams = [song.streams for song in songs if song.streams]
     sources = [each.source for each in routes] + [each.source for each in streams]

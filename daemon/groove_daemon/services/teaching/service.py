@@ -124,8 +124,7 @@ class Teaching(Service):
 
     @property
     def _every_section(self) -> list[MiddlemanSection]:
-        profile = self.shell.profile
-        songs = [profile.in_song(song) for song in profile.songs] or [profile]
+        songs = self.shell.profile.in_each_song()
         return [section for song in songs for section in song.middleman]
 
     @property
