@@ -1,4 +1,4 @@
-"""Which routes a message takes, and the keys and pedals that are down on the inputs.
+"""Which routes a message takes, and the keys, pedals and wheels that are held on the inputs.
 
 A release follows its press, even along a route that a reload has since taken away.
 """
@@ -32,8 +32,8 @@ class Switchboard:
         self._rig = rig
         self._paths: dict[tuple[str, int | None], tuple[list[Route], list[Listener]]] = {}
         self._held: dict[tuple[str, int, int], deque[list[Note]]] = {}
-        self._bends: dict[tuple[str, int], list[Route]] = {}  # where a wheel's last move went
-        self._pedals: dict[tuple[str, int, int], list[Route]] = {}
+        # Where each pedal or wheel that is off rest was sent, by input and its message at rest.
+        self._displaced: dict[tuple[str, bytes], list[Route]] = {}
 
     def rewire(self) -> None:
         self._paths.clear()
@@ -99,8 +99,7 @@ class Switchboard:
         time_s, input, data = event
         channel = channel_of(data)
         routes, listeners = self.path(input, channel)
-        is_cc = kind_of(data) == CC
-        if is_cc and data[1] in ALL_NOTES_OFF:
+        if kind_of(data) == CC and data[1] in ALL_NOTES_OFF:
             self._let_go_of(lambda key: key[:2] == (input, channel))
         through: dict[tuple[str, int | None], Route] = {}
         for route in routes:
@@ -108,27 +107,21 @@ class Switchboard:
                 through.setdefault(_end(route, channel), route)
         for route in through.values():
             route.forward(data, time_s)
-        if channel and is_cc and data[1] in PEDALS:
-            self._pedalled((input, channel, data[1]), data[2], through)
-        elif channel and kind_of(data) == BEND:
-            for route in self._bends.get((input, channel), ()):
-                if _end(route, channel) not in through:  # or that synth would stay out of tune
-                    route.forward(message(BEND, channel, *_CENTRE), time_s)
-            bent = tuple(data[1:]) != _CENTRE
-            self._bends[input, channel] = list(through.values()) if bent else []
+        self._moved(event, through)
         self._overhear(listeners, event)
         if not routes and not listeners:
             self._rig.for_each_part(lambda part: part.on_unrouted(event))
 
     def release_pedal(self, event: Midi) -> None:
         """A mapping took this pedal's message: lift whatever its press still holds down."""
-        self._pedalled((event.port, channel_number(event.data), event.data[1]), 0, {})
+        self._moved(event._replace(data=event.data[:2] + b"\0"), {})
 
     def release_all(self, input: str | None = None) -> None:
         """Let go of what an input holds, because it is gone; or of what they all do."""
         self._let_go_of(lambda key: input in (None, key[0]))
-        for pedal in [pedal for pedal in self._pedals if input in (None, pedal[0])]:
-            self.message(Midi(self._rig.now_s, pedal[0], message(CC, *pedal[1:], 0)))
+        for port, at_rest in list(self._displaced):
+            if input in (None, port):
+                self.message(Midi(self._rig.now_s, port, at_rest))
 
     def _passes(self, route: Route, data: bytes) -> bool:
         try:
@@ -137,16 +130,16 @@ class Switchboard:
             self._rig.fault(error)
             return True
 
-    def _pedalled(
-        self, pedal: tuple[str, int, int], value: int, through: dict[tuple[str, int | None], Route]
-    ) -> None:
-        """Lift the pedal wherever its last press went and this message did not."""
-        _, channel, number = pedal
-        for route in self._pedals.pop(pedal, ()):
-            if _end(route, channel) not in through:
-                route.forward(message(CC, channel, number, 0), self._rig.now_s)
-        if value:
-            self._pedals[pedal] = list(through.values())
+    def _moved(self, event: Midi, through: dict[tuple[str, int | None], Route]) -> None:
+        """Put a pedal or wheel to rest wherever its last move went and this one did not."""
+        time_s, input, data = event
+        if not (at_rest := _at_rest(data)):
+            return
+        for route in self._displaced.pop((input, at_rest), ()):
+            if _end(route, channel_number(data)) not in through:
+                route.forward(at_rest, time_s)
+        if data != at_rest:
+            self._displaced[input, at_rest] = list(through.values())
 
     def _overhear(self, listeners: list[Listener], event: Midi) -> None:
         for listener in listeners:  # as timers, so that what the routes send leaves first
@@ -166,6 +159,15 @@ class Switchboard:
             if note.sent:
                 self._rig.ledger.forget(note.sent)
             self._rig.guarded(note.route.note_off, note)
+
+
+def _at_rest(data: bytes) -> bytes | None:
+    """The message that undoes a pedal's or a bend's. None for any other."""
+    if kind_of(data) == BEND:
+        return message(BEND, channel_number(data), *_CENTRE)
+    if kind_of(data) == CC and data[1] in PEDALS:
+        return message(CC, channel_number(data), data[1], 0)
+    return None
 
 
 def _end(route: Route, channel: int | None) -> tuple[str, int | None]:

@@ -246,3 +246,10 @@ def test_a_keyboard_that_goes_with_its_pedal_down_since_the_last_song_leaves_non
     stage.command(InputLost("keys"))
     stage.set("song.previous")
     assert not left_on(stage.out)
+
+
+def test_a_keyboard_that_goes_with_its_wheel_bent_leaves_the_synth_in_tune():
+    stage = Stage(set_list())
+    stage.send("keys", b"\xe0\x00\x70")
+    stage.command(InputLost("keys"))
+    assert sent(stage, "piano") == [b"\xe0\x00\x70", b"\xe0\x00\x40"]
