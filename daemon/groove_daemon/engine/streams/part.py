@@ -69,7 +69,9 @@ class StreamsPart(Part):
         self._set_context_mode()
         self.corners.start()
         self._ask()
+        self._took_over_s = -math.inf
         if previous and rig.clock.running:
+            self._took_over_s = rig.now_s
             self._sequencer.take_over(previous._sequencer)
         rig.band.on_placed = self._sequencer.plan_step
         rig.pulse(self, self._on_step, lead_steps=_EARLIEST_STEPS, lead_s=_ASK_AHEAD_S)
@@ -218,7 +220,8 @@ class StreamsPart(Part):
         listening = rig.controls["streams.follow"] == 1 and expected.is_in_first_bar(step)
         if not (hearing.waiting or listening) and (expected.has_just_filled or not is_current):
             self._ask()
-        if rig.clock.beat_at(rig.now_s) * STEPS_PER_BEAT > step - _EARLIEST_STEPS:
+        is_late = rig.clock.beat_at(rig.now_s) * STEPS_PER_BEAT > step - _EARLIEST_STEPS
+        if is_late and rig.now_s > self._took_over_s:  # at a take-over, the old streams play on
             self._composer.collect()  # the clock has only just got here: there is no time to wait
         self._sequencer.open(step)
 

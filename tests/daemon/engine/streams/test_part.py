@@ -185,6 +185,18 @@ def test_live_and_offline_give_the_same_events():
     assert perform(StreamsStage(host=Threaded())) == perform(StreamsStage())
 
 
+@pytest.mark.parametrize("at_step", [39.7, 39.95, 40, 40.1])
+def test_a_new_part_takes_over_with_no_miss(at_step):
+    stage = StreamsStage().holding()
+    stage.until(at_step * STEP_S)
+    host = stage.rig.guards["streams"].host = Threaded()
+    host.stalled = True  # live, no answer comes within the command that asks for it
+    stage.reload(profile(NOTES[:2]))
+    stage.wait(0.002)
+    host.last.run()
+    assert stage.cycle(1) == GROOVE and not stage.rig.guards["streams"].misses
+
+
 def test_a_slow_model_plays_on_its_last_answer_and_catches_up():
     host = Threaded()
     stage = StreamsStage(host=host).holding()
