@@ -33,6 +33,7 @@ COMMANDS = {
     "export": "write a model as TorchScript or ONNX",
 }
 _WITHOUT_TORCH = ("init", "check", "ports", "monitor", "inspect", "doctor")
+_ENDED_BY_CTRL_C = ("play", "monitor")  # for the others, it leaves their work undone
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,11 @@ def _run(arguments: list[str]) -> None:
     args = parser.parse_args(arguments)
     if name not in _WITHOUT_TORCH and "--version" not in arguments:
         check_torch_version(installed_torch_version())
-    command.run(args)
+    try:
+        command.run(args)
+    except KeyboardInterrupt:
+        if name not in _ENDED_BY_CTRL_C:
+            raise
 
 
 def _unwind_when_told_to_stop() -> None:
@@ -91,7 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         _run(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
-        pass
+        return 128 + signal.SIGINT
     except InputError as error:
         log.error("%s", error)
         return 2

@@ -49,6 +49,8 @@ def run(args: argparse.Namespace) -> None:
         try:
             device = args.device or DEFAULT
             playback.play(sound_file.timed_messages(song), voicing, device, captions, _say)
+        except KeyboardInterrupt:  # the listener has heard enough, and no file was asked for
+            return
         except DeviceError as error:
             if args.device:
                 raise InputError(f"--device: {error}") from None

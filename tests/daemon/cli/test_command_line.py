@@ -1,6 +1,8 @@
 import json
+import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -29,6 +31,26 @@ def test_a_mistyped_command_gets_the_nearest_one(cli):
     status, _, errors = cli("rendr")
     assert status == 2
     assert "did you mean 'render'" in errors
+
+
+def test_ctrl_c_fails_a_command_that_was_to_make_a_file(tmp_path):
+    command = [sys.executable, "-m", "groove_daemon", "demo", "--bars", "1000", "-o", "demo.wav"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, cwd=tmp_path) as demo:
+        assert b"running 1000 bars" in demo.stderr.readline()
+        demo.send_signal(signal.SIGINT)
+        assert b"Traceback" not in demo.communicate()[1]
+    assert demo.returncode == 130 and not (tmp_path / "demo.wav").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "status"),
+    [("play", [], 0), ("monitor", ["monitor"], 0), ("render", ["render", "a.mid", "-o", "b"], 130)],
+)
+def test_ctrl_c_is_the_normal_end_only_of_what_runs_until_then(
+    cli, monkeypatch, name, arguments, status
+):
+    monkeypatch.setattr(f"groove_daemon.cli.{name}.run", Mock(side_effect=KeyboardInterrupt))
+    assert cli(*arguments)[0] == status
 
 
 @pytest.mark.slow
