@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 _METADATA_KEY = "groove-daemon"
 
-Network = TypeVar("Network", bound="nn.Module")
-Built = TypeVar("Built")
-
 
 @dataclass(frozen=True)
 class Header:
@@ -37,7 +34,7 @@ def shipped(kind: str, name: str = "default") -> Path:
     return Path(__file__).parent / kind / "weights" / f"{name}.safetensors"
 
 
-def save(path: Path, header: Header, network: "nn.Module", *, half: bool = False) -> None:
+def save(path: Path, header: Header, network: nn.Module, *, half: bool = False) -> None:
     """Write atomically. `half` stores 16-bit floats, which load as 32-bit ones."""
     tensors = {
         name: (tensor.half() if half and tensor.is_floating_point() else tensor).numpy()
@@ -46,7 +43,7 @@ def save(path: Path, header: Header, network: "nn.Module", *, half: bool = False
     save_arrays(path, header, tensors)
 
 
-def save_arrays(path: Path, header: Header, arrays: "dict[str, NDArray[Any]]") -> None:
+def save_arrays(path: Path, header: Header, arrays: dict[str, NDArray[Any]]) -> None:
     """Write atomically, without importing torch."""
     from safetensors.numpy import save as serialise
 
@@ -78,7 +75,7 @@ def read_header(path: Path, kind: str | None = None) -> Header:
         header = Header(str(fields["kind"]), dict(fields["config"]), dict(fields["about"]))
     except SafetensorError as error:
         raise InputError(f"{path}: cut short, or not a model file ({error})") from None
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(f"{path}: a safetensors file, but not a groove-daemon model") from None
     if kind not in (None, header.kind):
         raise InputError(f"{path}: a {header.kind} model, where a {kind} model is needed")
@@ -94,7 +91,9 @@ def check_replaceable(path: Path, kind: str) -> None:
             raise InputError(f"will not replace {path}: it is not a {kind} model") from None
 
 
-def load(path: Path, kind: str, build: Callable[..., Network]) -> tuple[Network, Header]:
+def load[Network: nn.Module](
+    path: Path, kind: str, build: Callable[..., Network]
+) -> tuple[Network, Header]:
     """Rebuild a network as `build(**config)`, in evaluation mode, with the file's weights."""
     from safetensors.torch import load as deserialise
 
@@ -110,7 +109,7 @@ def load(path: Path, kind: str, build: Callable[..., Network]) -> tuple[Network,
     return network.eval().requires_grad_(False), header
 
 
-def once_per_file(build: Callable[..., Built]) -> Callable[..., Built]:
+def once_per_file[Built](build: Callable[..., Built]) -> Callable[..., Built]:
     """Keep what is built until its file changes. Compiling holds the GIL, so reloads must not."""
 
     @lru_cache(maxsize=4)

@@ -133,6 +133,6 @@ class StepCounter:
                 part.load_state_dict(state["parts"][name])
             torch.set_rng_state(state["random"])
             self.done = int(state["done"])
-        except (pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError, RuntimeError):
+        except pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError, RuntimeError:
             raise InputError(f"{path}: damaged, or not this model's checkpoint. {afresh}") from None
         log.info("%s: resuming from step %d of %d", self._label, self.done, self.steps)

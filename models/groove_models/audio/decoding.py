@@ -33,7 +33,7 @@ class Block(NamedTuple):
     rate_hz: int
 
 
-def decoded(path: Path) -> Generator[Block, None, None]:
+def decoded(path: Path) -> Generator[Block]:
     """At least one block, to the end of the stream. An inverted channel is turned back."""
     import av
 
@@ -56,7 +56,7 @@ def decoded(path: Path) -> Generator[Block, None, None]:
         raise InputError(f"{path}: damaged, or not an audio file ({error.strerror})") from None
 
 
-def _frames(path: Path, container: "InputContainer") -> Iterator["AudioFrame"]:
+def _frames(path: Path, container: InputContainer) -> Iterator[AudioFrame]:
     """What is missing or will not decode becomes silence, so that what follows keeps its time."""
     import av
 
@@ -86,7 +86,7 @@ def _warn_once(text: str) -> None:
     log.warning("%s", text)
 
 
-def _silence_like(frame: "AudioFrame", count: int) -> "AudioFrame":
+def _silence_like(frame: AudioFrame, count: int) -> AudioFrame:
     silence = type(frame)(frame.format, frame.layout, count)
     silence.rate = frame.rate
     for plane in silence.planes:
@@ -94,11 +94,11 @@ def _silence_like(frame: "AudioFrame", count: int) -> "AudioFrame":
     return silence
 
 
-def _form(frame: "AudioFrame") -> tuple[int, str, str]:
+def _form(frame: AudioFrame) -> tuple[int, str, str]:
     return frame.rate, frame.format.name, frame.layout.name
 
 
-def _blocks(path: Path, frames: Iterable["AudioFrame"]) -> Iterator[Block]:
+def _blocks(path: Path, frames: Iterable[AudioFrame]) -> Iterator[Block]:
     """From frames that all have one form."""
     import av
 

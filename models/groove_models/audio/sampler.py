@@ -69,6 +69,6 @@ def render(
                 sound = faded(sound, next_choke - start + fade, fade)
             next_choke = start
         # A soft take lends its tone only: its own low level would count the velocity twice.
-        levelled = max(peaks[instrument]) / max(peaks[instrument][index], 1e-9)
+        levelled = float(max(peaks[instrument]) / np.maximum(peaks[instrument][index], 1e-9))
         add(mix, sound, start, levelled * gain_of(velocity))
     return mix

@@ -34,7 +34,7 @@ class Tally:
     true: int = 0
     found: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(self.matched + other.matched, self.true + other.true, self.found + other.found)
 
     @property

@@ -29,7 +29,7 @@ def centred(samples: Audio) -> Audio:
     return samples - np.median(samples[::16], axis=0).astype(np.float32)
 
 
-def lift_db(window_peak_db: float, loudest_db: float) -> float:
+def lift_db(window_peak_db: float | np.floating, loudest_db: float) -> float:
     return float(np.clip(loudest_db - window_peak_db - _SOFTEST_WINDOW_DB, 0, _MOST_GAIN_DB))
 
 

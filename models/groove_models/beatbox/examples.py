@@ -34,11 +34,11 @@ class Examples:
     def counts(self) -> dict[str, int]:
         return {drum: len(self.sounds.get(drum, ())) for drum in DRUMS}
 
-    def adding(self, drum: str, sound: Levels) -> "Examples":
+    def adding(self, drum: str, sound: Levels) -> Examples:
         sounds = np.stack([*self.sounds.get(drum, ()), sound.round(1)])
         return Examples({**self.sounds, drum: sounds[-MOST_EXAMPLES:]})
 
-    def without(self, drum: str) -> "Examples":
+    def without(self, drum: str) -> Examples:
         return Examples({name: sounds for name, sounds in self.sounds.items() if name != drum})
 
     def to_data(self) -> dict[str, Any]:
@@ -46,7 +46,7 @@ class Examples:
         return {"format": FORMAT_VERSION, "sounds": sounds}
 
     @classmethod
-    def from_data(cls, data: Any) -> "Examples":
+    def from_data(cls, data: Any) -> Examples:
         try:
             if data["format"] > FORMAT_VERSION:
                 raise InputError("the microphone's examples were saved by a newer groove-daemon")
@@ -54,7 +54,7 @@ class Examples:
             for drum, rows in sounds.items():
                 if drum not in DRUMS or rows.shape[1:] != (SOUND_SIZE,) or not _sane(rows):
                     raise ValueError(drum)
-        except (KeyError, TypeError, ValueError, AttributeError):
+        except KeyError, TypeError, ValueError, AttributeError:
             raise InputError("the microphone's saved examples are damaged") from None
         return cls({drum: rows[-MOST_EXAMPLES:] for drum, rows in sounds.items()})
 

@@ -68,7 +68,7 @@ class Listener:
         first, self._frames = self._frames, self._frames + len(fresh_db)
         ages, drums, loudness_db = (x.numpy() for x in self._network(torch.from_numpy(contexts_db)))
 
-        history = levels_db, first - LAGS[-1]
+        history = levels_db, first - int(LAGS[-1])
         hits = []
         for index in np.flatnonzero(ages[:, 0] < _UNSURE_LOG).tolist():
             frame = first + index

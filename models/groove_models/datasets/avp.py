@@ -71,7 +71,7 @@ def read_onsets(path: Path) -> tuple[Onset, ...]:
             continue
         try:
             time_s, label = float(row[0]), row[1].strip().lower()
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError(f"{path}, line {line}: expected seconds,label as in 0.52,kd") from None
         if not 0 <= time_s < math.inf:
             raise InputError(f"{path}, line {line}: the time must be 0 or more seconds")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,8 +55,6 @@ _SOLOISTS = (*_AUDITIONED, *3 * ("kick", "snare"))
 _STEMS = (("kick",), ("kick", "snare"), ("kick", "hat"), ("snare", "hat"), ("hat", "ride"))
 _CYMBAL_LEVELS = (0.08, 0.5)
 
-Item = TypeVar("Item")
-
 
 class Prompt(NamedTuple):
     samples: Audio
@@ -77,7 +75,7 @@ def excerpt(strikes: list[Strike], start_s: float, length_s: float) -> list[Stri
     ]
 
 
-def _pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
+def _pick[Item](rng: np.random.Generator, items: Sequence[Item]) -> Item:
     return items[int(rng.integers(len(items)))]
 
 
@@ -95,7 +93,8 @@ def _recorded(recording: avp.Recording) -> Prompt:
     samples = files.read(recording.path, RATE_HZ)
     peaks, loudest = [], dict.fromkeys(avp.INSTRUMENTS, 1e-9)
     for time_s, instrument in recording.onsets:
-        peaks.append(np.abs(samples[round(time_s * RATE_HZ) :][: RATE_HZ // 12]).max(initial=0))
+        attack = samples[round(time_s * RATE_HZ) :][: RATE_HZ // 12]
+        peaks.append(float(np.abs(attack).max(initial=0)))
         loudest[instrument] = max(loudest[instrument], peaks[-1])
     strikes = [
         Strike(time_s, instrument, sampler.velocity_of(peak / loudest[instrument]))

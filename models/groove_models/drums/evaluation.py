@@ -60,7 +60,7 @@ class _Sheet:
                 _cosine(heard[1:], wanted[1:])
             )
 
-    def scores(self, ceiling: "_Sheet") -> Scores:
+    def scores(self, ceiling: _Sheet) -> Scores:
         f1 = {key: tally.f1 for key, tally in self.tallies.items()}
         scores = {f"drum track: {drum} F1": f1["drum track", drum] for drum in DRUMS}
         most = ceiling.tallies["drum track", "kick"].f1

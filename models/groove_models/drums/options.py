@@ -36,7 +36,7 @@ class Correction(NamedTuple):
     lanes: tuple[str, ...]  # what the hit there should play; none for a rest
 
     @classmethod
-    def parse(cls, text: str) -> "Correction":
+    def parse(cls, text: str) -> Correction:
         """From `1.25=snare`, `1.25=kick+hat_closed` or `1.25=none`."""
         time, _, names = text.lower().partition("=")
         try:

@@ -72,7 +72,7 @@ def cut(player: Player, samples: Audio) -> Palette:
         )
         palette[lane] = []
         for index in _good(merits, forces):
-            take, force = takes[index], float(forces[index])
+            take, force = int(takes[index]), float(forces[index])
             sound = separation.sound(take, attack_near(mono, hits[take][0]))
             sound = _shaped(sound, gaps_s[take], _COVERED_DECAY_S[lane])
             palette[lane].append(Cut(sound / max(force, _SOFTEST_FORCE), force))
@@ -181,5 +181,5 @@ def _shaped(sound: Audio, alone_s: float, covered_decay_s: float) -> Audio:
     fade_in = (time_s / (_LEAD_S / 2)).clip(max=1)
     covered_s = (time_s - np.float32(alone_s - 0.02)).clip(0)
     sound = sound * fade_in * np.exp(-covered_s / covered_decay_s)
-    length = np.flatnonzero(np.abs(sound).max(axis=1) >= 3e-4 * np.abs(sound).max())[-1] + 1
+    length = int(np.flatnonzero(np.abs(sound).max(axis=1) >= 3e-4 * np.abs(sound).max())[-1]) + 1
     return faded(sound, length, length // 5)

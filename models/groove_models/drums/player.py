@@ -20,7 +20,7 @@ class Player(nn.Module):
         self.temperature = 0.5
 
     @classmethod
-    def load(cls, model: Path | None = None) -> "Player":
+    def load(cls, model: Path | None = None) -> Player:
         network, _ = modelfile.load(model or modelfile.shipped("drums"), "drums", Network)
         return cls(network).eval()
 

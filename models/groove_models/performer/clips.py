@@ -60,13 +60,14 @@ class Clips:
         self._odds = odds / odds.sum()
 
     def batch(self, rng: np.random.Generator) -> Batch:
-        chosen = rng.choice(len(self._mouths), _MOUTHS, p=self._odds)
+        chosen = rng.choice(len(self._mouths), _MOUTHS, p=self._odds).tolist()
         clips = [
             self._spliced(rng) if rng.random() < 0.3 else _excerpt(self._mouths[index], rng)
             for index in chosen
         ]
         clips += [
-            _excerpt(self._others[i], rng) for i in rng.integers(len(self._others), size=_OTHERS)
+            _excerpt(self._others[i], rng)
+            for i in rng.integers(len(self._others), size=_OTHERS).tolist()
         ]
         onsets, offsets = np.zeros((2, len(clips), _CLIP_FRAMES), np.float32)
         sounds = np.full(onsets.shape, NO_SOUND)
