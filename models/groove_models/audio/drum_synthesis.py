@@ -1,5 +1,7 @@
 """Random drum sounds and random variants of real ones. Ten kits alone teach a model ten kits."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import soxr
 from scipy import signal
@@ -27,6 +29,10 @@ _MEMBRANE_MODES = np.array([1, 1.59, 2.14, 2.3, 2.65])
 def between(rng: np.random.Generator, low: float, high: float) -> float:
     """Uniform in the logarithm, as pitch, time and level are heard."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def pick[Item](rng: np.random.Generator, items: Sequence[Item]) -> Item:
+    return items[int(rng.integers(len(items)))]
 
 
 def filtered(sound: Audio, kind: str, edge_hz: float, order: int = 2) -> Audio:
@@ -91,6 +97,27 @@ def varied(rng: np.random.Generator, sound: Audio) -> Audio:
     if rng.random() < 0.2:
         sound = np.tanh(between(rng, 1, 5) * _peaking(sound))
     return _peaking(faded(sound, len(sound), len(sound) // 4))
+
+
+def produced(rng: np.random.Generator, sound: Audio) -> Audio:
+    """As a record or a sampler might have treated it: squashed, gated, doubled or made coarse."""
+    sound, time_s = _peaking(sound), np.arange(len(sound), dtype=np.float32) / RATE_HZ
+    if rng.random() < 0.25:  # a compressor brings the tail up
+        sound = sound * (1 + between(rng, 0.5, 5) * (1 - np.exp(-time_s / between(rng, 0.02, 0.2))))
+    if rng.random() < 0.15:  # a gate, or a short sample
+        length = round(between(rng, 0.06, 0.4) * RATE_HZ)
+        sound = faded(sound, length, round(length * rng.uniform(0.1, 0.8)))
+    if rng.random() < 0.06:  # as hands clap, or as a beater bounces
+        gap = round(between(rng, 0.005, 0.014) * RATE_HZ)
+        sound = np.concatenate([*int(rng.integers(1, 3)) * [faded(sound, gap, gap // 2)], sound])
+    if rng.random() < 0.15:
+        sound = np.tanh(between(rng, 2, 15) * _peaking(sound))
+    if rng.random() < 0.2:
+        sound = filtered(sound, "lowpass", between(rng, 5000, 15_000), int(rng.integers(2, 9)))
+    if rng.random() < 0.06:  # an old sampler's few bits
+        steps = between(rng, 30, 500)
+        sound = (_peaking(sound) * steps).round()
+    return _peaking(sound)
 
 
 def on_a_real_kit(rng: np.random.Generator, sound: Audio, has_a_head: bool) -> Audio:

@@ -10,6 +10,8 @@ from groove_models.errors import InputError
 
 Kit = dict[str, list[Audio]]  # each instrument's takes, from soft to loud
 
+CREDIT = "Drum samples provided by DrumGizmo.org (MuldjordKit by Lars Muldjord, CC BY 4.0)"
+
 # The five fugue kits share a maker, and perhaps cymbals, so they stay together.
 SPLITS = {
     "train": (
@@ -39,6 +41,7 @@ _NOTES = {
     "crash": (49, 52, 55, 57),
     "ride": (51, 53, 59),
 }
+INSTRUMENTS = tuple(_NOTES)
 # General MIDI, with the edges and rims of the Roland kit in Groove MIDI.
 INSTRUMENT_OF_NOTE = {note: name for name, notes in _NOTES.items() for note in notes}
 DRUM_OF_INSTRUMENT = {"kick": "kick", "snare": "snare", "hat_closed": "hihat", "hat_open": "hihat"}

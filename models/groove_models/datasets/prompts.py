@@ -1,7 +1,7 @@
 """Rhythm prompts whose hits are known: Groove MIDI played by kits, mouths and hands, and AVP."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,21 +14,18 @@ from groove_models.audio.drum_synthesis import (
     filtered,
     in_room,
     noise,
-    on_a_real_kit,
-    synthesised,
+    pick,
     transposed,
     varied,
 )
 from groove_models.audio.sampler import Audio, Strike
 from groove_models.datasets import avp, groove_midi, kits
 from groove_models.datasets.plan import Plan
+from groove_models.datasets.random_kits import RandomKits, one_of_each
+from groove_models.datasets.random_patterns import RandomPatterns, excerpt
 from groove_models.training import StepCounter
 
-CREDITS = [
-    groove_midi.CREDIT,
-    avp.CREDIT,
-    "Drum samples provided by DrumGizmo.org (MuldjordKit by Lars Muldjord, CC BY 4.0)",
-]
+CREDITS = [groove_midi.CREDIT, avp.CREDIT, kits.CREDIT]
 
 # What a player without a kit would do for each instrument, the most important first.
 _IMITATION = {
@@ -48,35 +45,12 @@ _TAPS = {
     "snare": ("hand_clap", "hand_clap", "finger_clap", "belly_slap", "high_muted", "quinto_muted"),
     "hat_closed": ("finger_snap", "finger_snap", "claves"),
 }
-_LEVELS = {"kick": (0.3, 1.0), "snare": (0.3, 1.0), "tom": (0.3, 0.9), "hat": (0.06, 0.8)}
 _HATS = ("hat_closed", "hat_open")
-_AUDITIONED = (*_IMITATION, *2 * ("kick", "snare", "hat_closed"))
-_SOLOISTS = (*_AUDITIONED, *3 * ("kick", "snare"))
-_STEMS = (("kick",), ("kick", "snare"), ("kick", "hat"), ("snare", "hat"), ("hat", "ride"))
-_CYMBAL_LEVELS = (0.08, 0.5)
 
 
 class Prompt(NamedTuple):
     samples: Audio
     strikes: list[Strike]
-
-
-def strikes_of(performance: groove_midi.Performance) -> list[Strike]:
-    notes = performance.notes
-    rows = zip(notes.onsets_s.tolist(), notes.pitches, notes.velocities.tolist(), strict=True)
-    return [Strike(time_s, kits.INSTRUMENT_OF_NOTE[note], vel) for time_s, note, vel in rows]
-
-
-def excerpt(strikes: list[Strike], start_s: float, length_s: float) -> list[Strike]:
-    return [
-        Strike(time_s - start_s, instrument, velocity)
-        for time_s, instrument, velocity in strikes
-        if 0 <= time_s - start_s < length_s
-    ]
-
-
-def _pick[Item](rng: np.random.Generator, items: Sequence[Item]) -> Item:
-    return items[int(rng.integers(len(items)))]
 
 
 def _one_at_a_time(strikes: list[Strike], gap_s: float) -> list[Strike]:
@@ -110,9 +84,7 @@ class Prompts:
         self._plan = plan
         self._rng = rng = np.random.default_rng(plan.seed)
         variants = max(2, plan.clips // 20)
-        self._patterns = [strikes_of(p) for p in groove_midi.load_performances(data, "train")]
-        weights = np.sqrt([len(pattern) for pattern in self._patterns])  # most files are fills
-        self._pattern_odds = weights / weights.sum()
+        self._patterns = RandomPatterns(data, rng)
 
         recordings = [take for split in plan.splits for take in avp.recordings(data, split)]
         self._recordings = []
@@ -125,16 +97,10 @@ class Prompts:
 
         strokes = {k: v for g in kits.load_hand_drums(data, RATE_HZ).values() for k, v in g.items()}
         self._taps = {
-            name: [varied(rng, _pick(rng, strokes[_pick(rng, names)])) for _ in range(variants)]
+            name: [varied(rng, pick(rng, strokes[pick(rng, names)])) for _ in range(variants)]
             for name, names in _TAPS.items()
         }
-        real = [
-            kit for split in plan.splits for kit in kits.load_kits(data, split, RATE_HZ).values()
-        ]
-        self._drums = {
-            name: [varied(rng, self._source(real, name)) for _ in range(variants)]
-            for name in _IMITATION
-        }
+        self._kits = RandomKits(data, plan.splits, variants, rng)
         self._noises = [noise(rng, 12 * RATE_HZ, 20, top) for top in (100, 600, 4000, 20_000)]
         mains = np.sin(np.arange(12 * RATE_HZ) * (2 * np.pi * 55 / RATE_HZ)).astype(np.float32)
         self._noises += [rng.uniform(-1, 1, len(mains)).astype(np.float32)]
@@ -151,9 +117,9 @@ class Prompts:
         if kind == "recorded":
             samples, strikes = self._from_recording(length_s)
         else:
-            strikes = [] if kind == "quiet" else self._pattern(length_s)
+            strikes = [] if kind == "quiet" else self._patterns.draw(length_s)
             if kind == "stem":
-                strikes = self._stem(strikes)
+                strikes = self._patterns.thinned(strikes)
             elif kind != "kit":
                 if (
                     self._rng.random() < 0.25
@@ -168,16 +134,6 @@ class Prompts:
                 strikes, sounds, RATE_HZ, length_s, chokes=chokes, rng=self._rng
             )
         return self._trimmed(self._degraded(samples), strikes)
-
-    def _stem(self, strikes: list[Strike]) -> list[Strike]:
-        """A model that has only heard whole kits finds a whole kit in anything."""
-        rng = self._rng
-        if rng.random() < 0.5:  # any drum, on any drum's part
-            part = _pick(rng, strikes).instrument if strikes else ""
-            drum = _pick(rng, _SOLOISTS)
-            return [s._replace(instrument=drum) for s in strikes if s.instrument == part]
-        kept = _pick(rng, _STEMS)
-        return [strike for strike in strikes if strike.instrument.startswith(kept)]
 
     def _trimmed(self, samples: Audio, strikes: list[Strike]) -> Prompt:
         """Files and streams begin and end abruptly: on a hit, or on noise that is no hit."""
@@ -194,72 +150,31 @@ class Prompts:
             strikes = [strike for strike in strikes if strike.time_s < end_s - 0.003]
         return Prompt(samples, strikes)
 
-    def _source(self, real: list[kits.Kit], name: str) -> Audio:
-        rng = self._rng
-        takes = _pick(rng, [kit[name] for kit in real if name in kit])
-        sound = synthesised(rng, name) if rng.random() < 0.35 else _pick(rng, takes)
-        if rng.random() < 0.3:  # layered
-            sound = sound / np.abs(sound).max()
-            sampler.add(sound, synthesised(rng, name), 0, between(rng, 0.2, 1))
-        if name != "snare" and rng.random() < 0.3:
-            sound = on_a_real_kit(rng, sound, has_a_head=name.startswith(("kick", "tom")))
-        return sound
-
-    def _pattern(self, length_s: float) -> list[Strike]:
-        rng = self._rng
-        pattern = self._patterns[rng.choice(len(self._patterns), p=self._pattern_odds)]
-        stretch = between(rng, 0.85, 1.25)
-        start_s = rng.uniform(-0.3, max(0, pattern[-1].time_s - length_s / stretch))
-        strikes = excerpt(pattern, start_s, length_s / stretch)
-        if rng.random() < 0.1:  # single hits with space around them, as in a kit's audition
-            strikes = [
-                Strike(time_s, _pick(rng, _AUDITIONED), int(rng.integers(90, 128)))
-                for time_s in np.arange(0.01, length_s / stretch, between(rng, 0.3, 1.2)).tolist()
-            ]
-        elif rng.random() < 0.3:  # a plain beat, with no ghost notes, toms or cymbals
-            strikes = [
-                s._replace(instrument=s.instrument.replace("ride", "hat_closed")) for s in strikes
-            ]
-            strikes = [
-                s for s in strikes if s.velocity >= 35 and s.instrument in kits.DRUM_OF_INSTRUMENT
-            ]
-        evenness = rng.uniform(0, 0.9) if rng.random() < 0.3 else 0  # as if programmed
-        return [
-            Strike(time_s * stretch, name, round(velocity + evenness * (120 - velocity)))
-            for time_s, name, velocity in strikes
-        ]
-
     def _sounds(self, kind: str) -> kits.Kit:
-        rng = self._rng
         if kind == "mouth":
             return self._mouth()
-        return {
-            name: [
-                _pick(rng, pool) * between(rng, *_LEVELS.get(name.split("_")[0], _CYMBAL_LEVELS))
-            ]
-            for name, pool in (self._taps if kind == "taps" else self._drums).items()
-        }
+        return one_of_each(self._rng, self._taps) if kind == "taps" else self._kits.draw()
 
     def _mouth(self) -> kits.Kit:
         """Mostly one performer's sounds. Some mouths' snare is a hi-hat, only darker."""
         rng = self._rng
-        mouth, ratio, sounds = _pick(rng, self._mouths), 2 ** rng.normal(0, 0.13), {}
+        mouth, ratio, sounds = pick(rng, self._mouths), 2 ** rng.normal(0, 0.13), {}
         for name in avp.INSTRUMENTS:
             source, speed = name, ratio * 2 ** rng.normal(0, 0.06)
             if name == "snare" and rng.random() < 0.12:
-                source, speed = _pick(rng, _HATS), ratio * between(rng, 0.6, 0.85)
+                source, speed = pick(rng, _HATS), ratio * between(rng, 0.6, 0.85)
             own = source in mouth and rng.random() < 0.7
-            takes = (mouth if own else _pick(rng, [m for m in self._mouths if source in m]))[source]
+            takes = (mouth if own else pick(rng, [m for m in self._mouths if source in m]))[source]
             level = between(rng, 0.6, 1.6)
             length = round(RATE_HZ * between(rng, 0.25 if name == "hat_open" else 0.1, 1))
             sounds[name] = [
-                level * sampler.faded(transposed(_pick(rng, takes), speed), length, length // 2)
+                level * sampler.faded(transposed(pick(rng, takes), speed), length, length // 2)
                 for _ in range(4)
             ]
         return sounds
 
     def _from_recording(self, length_s: float) -> Prompt:
-        samples, strikes = _pick(self._rng, self._recordings)
+        samples, strikes = pick(self._rng, self._recordings)
         ratio, length = 2 ** self._rng.normal(0, 0.11), round(length_s * RATE_HZ)
         needed = round(length * ratio)
         start = int(self._rng.integers(max(1, len(samples) - needed)))
@@ -282,7 +197,7 @@ class Prompts:
         if rng.random() < 0.1:
             samples = (samples * between(rng, 1, 8)).clip(-1, 1)
         if not peak or rng.random() < 0.5:
-            hiss = _pick(rng, self._noises)
+            hiss = pick(rng, self._noises)
             start = rng.integers(len(hiss) - len(samples))
             samples = samples + between(rng, 0.0003, 0.04) * hiss[start : start + len(samples)]
         return samples

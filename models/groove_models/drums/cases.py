@@ -1,6 +1,6 @@
 """The prompts that `evaluate drums` plays: drum tracks, sparse stems and real beatboxing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from groove_models.audio import files, sampler
 from groove_models.audio.sampler import Audio, Strike
 from groove_models.beatbox.examples import DRUMS
 from groove_models.datasets import avp, groove_midi, kits
-from groove_models.datasets.prompts import excerpt, strikes_of
+from groove_models.datasets.random_patterns import excerpt, strikes_of
 from groove_models.drums.features import RATE_HZ
 from groove_models.drums.lanes import ALWAYS, LANE_OF_INSTRUMENT
 from groove_models.errors import InputError
@@ -34,7 +34,11 @@ class Case(NamedTuple):
 
 
 def cases(
-    data: Path, split: avp.Split, held_out: dict[str, kits.Kit], tracks: int
+    data: Path,
+    split: avp.Split,
+    held_out: dict[str, kits.Kit],
+    tracks: int,
+    recordings: Iterable[avp.Recording],
 ) -> Iterator[Case]:
     rng = np.random.default_rng(0)
     names = list(held_out)
@@ -68,7 +72,7 @@ def cases(
         kit, stem = index % len(names), _STEMS[index % len(_STEMS)]
         truth = [s for s in passage(_RHYTHM_S) if kits.DRUM_OF_INSTRUMENT.get(s.instrument) in stem]
         yield case("stem", played(truth, held_out[names[kit - 1]], _RHYTHM_S), truth, kit)
-    for recording in avp.recordings(data, split):
+    for recording in recordings:
         if recording.improvised:
             truth = [Strike(time_s, instrument, 110) for time_s, instrument in recording.onsets]
             for kit in range(min(tracks, len(names))):
