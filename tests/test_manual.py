@@ -27,7 +27,7 @@ MANUAL = "\n".join(PAGES.values())
 SHORTER = {
     "demo": "--bars 5",
     "bench": "--seconds 1 --case chord",
-    "train (candombe|streams|beatbox|drums|follower|performer|feel)": "--steps 2",
+    "train (candombe|streams|beatbox|drums|follower|performer|separator|feel)": "--steps 2",
     "train voice": "--steps 2 --adversarial-steps 1",
     "train middleman": "--seconds 2",
     "evaluate candombe": "--paper-steps 1 --model candombe.safetensors",

@@ -61,6 +61,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--performer-model", type=Path, metavar="MODEL", help="from `train performer`"
     )
+    parser.add_argument(
+        "--separator-model", type=Path, metavar="MODEL", help="from `train separator`"
+    )
 
 
 def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,11 +87,11 @@ def run(args: argparse.Namespace) -> None:
     midi_path = _midi_path(args)
     corrections = [Correction.parse(text) for text in args.correct]
     examples = [file for given in args.examples for file in _example_files(given)]
-    models = [args.model, args.performer_model]
+    models = [args.model, args.performer_model, args.separator_model]
     check_outputs([args.output, midi_path], [args.rhythm, args.timbre, *models, *examples])
     for prompt in (args.rhythm, args.timbre):
         files.sample_rate(prompt)  # a bad file is refused before torch takes its second to load
-    for option in ("model", "performer_model", "examples", "correct"):
+    for option in ("model", "performer_model", "separator_model", "examples", "correct"):
         if getattr(args, option) and args.method == "plain":
             name = option.replace("_", "-")
             raise InputError(f"--{name} is for the flow; --method plain has no use for it")
@@ -105,7 +108,7 @@ def run(args: argparse.Namespace) -> None:
         method = methods.PlainMethod()
     else:
         method = methods.FlowMethod(
-            args.model, options, examples, corrections, args.performer_model
+            args.model, options, examples, corrections, args.performer_model, args.separator_model
         )
     strikes = conversion.convert(method, args.rhythm, args.timbre, args.output, _say_progress)
     if midi_path:

@@ -9,7 +9,7 @@ import numpy as np
 
 from groove_models.audio import files
 from groove_models.audio.sampler import Audio, Strike
-from groove_models.drums import mixing, reading, tone
+from groove_models.drums import mixing, reading
 from groove_models.drums.features import RATE_HZ
 from groove_models.drums.lanes import LANES
 from groove_models.drums.methods import Method
@@ -55,7 +55,6 @@ def convert(
 
     strikes = method.strikes(rhythm_blocks, reading.peak_db(rhythm_blocks()), palette)
     rate_hz = max(rhythm_rate_hz, RATE_HZ)  # a phone's low rate must not dull the kit
-    palette = tone.matched(palette, strikes, sounds)
     blocks = mixing.mixed(strikes, palette, rate_hz, round(duration_s * rate_hz))
     with files.writing(output, rate_hz, mixing.channels_of(palette)) as append:
         for block in progress.through(blocks, rate_hz):

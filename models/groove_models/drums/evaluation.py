@@ -10,9 +10,9 @@ import numpy as np
 
 from groove_models.audio import scoring, spectra
 from groove_models.audio.sampler import Audio, Strike
-from groove_models.beatbox.examples import DRUMS, Examples
+from groove_models.beatbox.examples import DRUMS
 from groove_models.datasets import avp, kits
-from groove_models.drums import mixing, reading, tone
+from groove_models.drums import mixing, reading
 from groove_models.drums.cases import GHOST_VELOCITY, Case, cases, played, times_of
 from groove_models.drums.features import RATE_HZ
 from groove_models.drums.judge import Judge
@@ -21,13 +21,13 @@ from groove_models.drums.methods import FlowMethod, Method, PlainMethod
 from groove_models.performer.evaluation import five_examples
 from groove_models.training import StepCounter
 
-_TAUGHT = "beatbox, five examples"
+TAUGHT = "beatbox, five examples"
 
 Scores = dict[str, float]
 
 
 @dataclass
-class _Sheet:
+class Sheet:
     tallies: dict[tuple[str, str], scoring.Tally] = field(
         default_factory=lambda: defaultdict(scoring.Tally)
     )
@@ -49,7 +49,7 @@ class _Sheet:
             self.stems["written"] += sum(
                 kits.DRUM_OF_INSTRUMENT.get(n.instrument) not in there for n in notes
             )
-        elif case.group != _TAUGHT:
+        elif case.group != TAUGHT:
             self._compare_tone(case, _mean_mfcc(answer))
 
     def _compare_tone(self, case: Case, heard: spectra.Array) -> None:
@@ -60,7 +60,7 @@ class _Sheet:
                 _cosine(heard[1:], wanted[1:])
             )
 
-    def scores(self, ceiling: _Sheet) -> Scores:
+    def scores(self, ceiling: Sheet) -> Scores:
         f1 = {key: tally.f1 for key, tally in self.tallies.items()}
         scores = {f"drum track: {drum} F1": f1["drum track", drum] for drum in DRUMS}
         most = ceiling.tallies["drum track", "kick"].f1
@@ -72,7 +72,7 @@ class _Sheet:
                 share = self.stems[how] / self.stems["true"]
                 scores[f"stems: absent drums {how}, per 100 hits"] = 100 * share
         scores["beatbox: onset F1"] = f1["beatbox", "any"]
-        for group in ("beatbox", _TAUGHT):
+        for group in ("beatbox", TAUGHT):
             if (group, "any") in f1:
                 scores[f"{group}: mean F1 by drum"] = fmean(f1[group, drum] for drum in DRUMS)
                 scores |= {f"{group}: {drum} F1": f1[group, drum] for drum in DRUMS}
@@ -90,8 +90,8 @@ def evaluate(data: Path, split: str, flow: FlowMethod, tracks: int) -> dict[str,
     held_out, takes = kits.load_kits(data, split, RATE_HZ), avp.recordings(data, players)
     judges = {name: Judge(kit) for name, kit in held_out.items()}
     methods: dict[str, Method] = {"flow": flow, "plain": PlainMethod()}
-    sheets: dict[str, _Sheet] = defaultdict(_Sheet)
-    chosen = list(cases(data, players, held_out, tracks))
+    sheets: dict[str, Sheet] = defaultdict(Sheet)
+    chosen = list(cases(data, players, held_out, tracks, takes))
     performers = {case.performer for case in chosen if case.performer}
     examples = {each: five_examples(flow.performer, takes, each) for each in performers}
     for index in StepCounter(len(chosen), label="scoring"):
@@ -99,14 +99,14 @@ def evaluate(data: Path, split: str, flow: FlowMethod, tracks: int) -> dict[str,
         judge, length_s = judges[case.kit], len(case.rhythm) / RATE_HZ
         for name, method in methods.items():
             began_s = time.process_time()
-            answer = _answer(method, case)
+            answer = answer_to(method, case)
             sheets[name].processor_s += time.process_time() - began_s
             sheets[name].audio_s += length_s
             sheets[name].add(case, judge, *answer)
         if case.performer:
             flow.examples = examples[case.performer]
-            sheets["flow"].add(case._replace(group=_TAUGHT), judge, *_answer(flow, case))
-            flow.examples = Examples()
+            sheets["flow"].add(case._replace(group=TAUGHT), judge, *answer_to(flow, case))
+            flow.examples = {}
         perfect = played(case.truth, held_out[case.kit], length_s)
         sheets["perfect"].add(case, judge, perfect, case.truth)
         sheets["input"].add(case, judge, case.rhythm, case.truth)
@@ -121,14 +121,11 @@ def table(scores: dict[str, Scores]) -> str:
     return "\n".join(lines)
 
 
-def _answer(method: Method, case: Case) -> tuple[Audio, list[Strike]]:
-    timbre = case.timbre[:, None]
-    if not (palette := method.palette(timbre)):
+def answer_to(method: Method, case: Case) -> tuple[Audio, list[Strike]]:
+    if not (palette := method.palette(case.timbre[:, None])):
         return np.zeros_like(case.rhythm), []
     strikes = method.strikes(lambda: [case.rhythm], reading.peak_db([case.rhythm]), palette)
-    blocks = mixing.mixed(
-        strikes, tone.matched(palette, strikes, timbre), RATE_HZ, len(case.rhythm)
-    )
+    blocks = mixing.mixed(strikes, palette, RATE_HZ, len(case.rhythm))
     return np.concatenate(list(blocks))[:, 0], strikes
 
 

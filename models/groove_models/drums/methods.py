@@ -9,7 +9,6 @@ import numpy as np
 
 from groove_models.audio.sampler import Audio, Strike, faded
 from groove_models.audio.windows import SILENCE_DB
-from groove_models.beatbox.examples import Examples
 from groove_models.beatbox.listener import Hit, Listener
 from groove_models.drums import corrections, mixing, palette, reading
 from groove_models.drums.features import RATE_HZ
@@ -18,7 +17,8 @@ from groove_models.drums.mixing import Cut, Palette
 from groove_models.drums.options import Correction, Options
 from groove_models.drums.player import Player
 from groove_models.drums.pruning import pruned
-from groove_models.performer import hearing, lessons, naming, network
+from groove_models.performer import hearing, lessons, naming, network, sounds
+from groove_models.separator import network as separator
 
 Rhythm = Callable[[], Iterable[Audio]]  # each call reads the rhythm prompt again, in mono blocks
 
@@ -34,8 +34,8 @@ class Method(Protocol):
 
 
 class FlowMethod:
-    """The flow plays drum tracks and taps. The performer model plays a mouth, with a second
-    opinion from the flow's reader, and plays anyone who gives examples."""
+    """The flow plays drum tracks and taps. The performer model plays a mouth, and anyone who
+    gives examples."""
 
     def __init__(
         self,
@@ -44,19 +44,21 @@ class FlowMethod:
         examples: Sequence[Path] = (),
         corrected: Sequence[Correction] = (),
         performer_model: Path | None = None,
+        separator_model: Path | None = None,
     ) -> None:
         self._player, self.performer = Player.load(model), network.load(performer_model)
+        self._separator = separator.load(separator_model)
         self._options, self._corrected = options, corrected
-        self.examples: Examples = lessons.examples(self.performer, examples)
+        self.examples = lessons.examples(self.performer, examples)
 
     def palette(self, timbre: Audio) -> Palette:
-        return palette.cut(self._player, timbre)
+        return palette.cut(self._separator, timbre)
 
     def strikes(self, rhythm: Rhythm, loudest_db: float, lanes: Collection[str]) -> list[Strike]:
         beats = self._performed(rhythm, loudest_db) or self._flowed(rhythm, loudest_db, lanes)
         if self._corrected:
-            sounds = hearing.sounds_at(rhythm(), [beat.time_s for beat in beats])
-            points = sounds @ self.performer.metric.numpy()
+            heard = sounds.at(rhythm(), [beat.time_s for beat in beats])
+            points = sounds.points(heard, self.performer.metric.numpy())
             beats = corrections.applied(beats, points, self._corrected)
         return mixing.balanced(
             Beat(time_s, {played_on(lane, lanes): each for lane, each in velocities.items()})
@@ -68,16 +70,12 @@ class FlowMethod:
             return []
         found = hearing.hits(self.performer, rhythm(), loudest_db)
         hits = list(islice(found, _HITS_TO_TELL_A_MOUTH))
-        if not hits or not (self.examples.sounds or naming.is_a_mouth(hits)):
+        if not hits or not (self.examples or naming.is_a_mouth(hits)):
             return []
         hits += found
-        times_s, metric = [hit.time_s for hit in hits], self.performer.metric.numpy()
-        sounds = hearing.sounds_at(rhythm(), times_s)
-        second_opinion = None
-        if not self.examples.sounds:
-            second_opinion = reading.drum_log_odds(self._player, rhythm(), loudest_db, times_s)
-        named = naming.named(hits, sounds, self.examples, metric, second_opinion)
-        velocities = naming.velocities(sounds, named)
+        heard = sounds.at(rhythm(), [hit.time_s for hit in hits])
+        named = naming.named(self.performer, heard, self.examples)
+        velocities = naming.velocities(heard, named)
         return [
             Beat(hit.time_s, {lane: velocity})
             for hit, lane, velocity in zip(hits, named, velocities, strict=True)

@@ -1,23 +1,21 @@
 """Runs the player over a prompt of any length."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from groove_models.audio.sampler import Audio
 from groove_models.audio.windows import SILENCE_DB, Seams, centred, lift_db, windows
-from groove_models.drums.features import mel_db
-from groove_models.drums.lanes import HATS, LANES
+from groove_models.drums.features import FRAME_S, HOP, mel_db
+from groove_models.drums.lanes import LANES
 from groove_models.drums.network import STATE
 from groove_models.drums.options import Options
 from groove_models.drums.player import Player
 
-_SAME_HIT_S = 0.04
-_LEAST_CHANCE = 0.02  # so that no drum is ruled out altogether
+_ALIKE = 0.01  # in cosine distance between spectra
 
 
 class Onset(NamedTuple):
@@ -58,16 +56,22 @@ def read(
             yield Onset(time_s, chances[index], velocities[index])
 
 
-def drum_log_odds(
-    player: Player, blocks: Iterable[Audio], loudest_db: float, times_s: Sequence[float]
+def heard(player: Player, mono: Audio) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+    """The times of the hits in a short recording, and each lane's chance of sounding at each."""
+    onsets = read(player, [mono], peak_db([mono]), options=Options(steps=1))
+    plain = [onset for onset in onsets if onset.chances.max() > 0.2]
+    times_s = np.array([onset.time_s for onset in plain])
+    chances = np.array([onset.chances for onset in plain], np.float32).reshape(-1, len(LANES))
+    return times_s, _in_agreement(chances, mono, times_s) if plain else chances
+
+
+def _in_agreement(
+    chances: NDArray[np.float32], samples: Audio, times_s: NDArray[np.float64]
 ) -> NDArray[np.float32]:
-    """Of a kick, a snare and a hi-hat at each time. They are even where no onset is heard."""
-    chances = np.zeros((len(times_s), len(LANES)), np.float32)
-    if onsets := list(read(player, blocks, loudest_db, options=Options(steps=1))):
-        apart_s, nearest = KDTree([[onset.time_s] for onset in onsets]).query(np.c_[times_s])
-        heard = apart_s <= _SAME_HIT_S
-        chances[heard] = np.array([onset.chances for onset in onsets])[nearest[heard]]
-    by_lane = dict(zip(LANES, chances.T, strict=True))
-    hihat = sum(by_lane[lane] for lane in HATS)
-    by_drum = np.column_stack([by_lane["kick"], by_lane["snare"], hihat]) + _LEAST_CHANCE
-    return np.log(by_drum / by_drum.sum(axis=1, keepdims=True))
+    """Hits that sound alike are one drum, or a kick heard once as a tom would play the fills."""
+    levels = 10 ** (mel_db(np.pad(samples, (0, 12 * HOP))) / 50)
+    frames = (times_s / FRAME_S).round().astype(int)
+    shapes = levels[frames[:, None] + [1, 3, 6]].reshape(len(frames), -1)
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
+    likeness = np.exp((shapes @ shapes.T - 1) / _ALIKE)
+    return (likeness @ chances / likeness.sum(axis=1, keepdims=True)).astype(np.float32)

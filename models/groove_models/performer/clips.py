@@ -21,7 +21,6 @@ NO_SOUND = -1
 _CLIP_FRAMES = 128
 _MOUTHS, _OTHERS = 14, 3  # clips in a batch
 _LEAD_FRAMES = 3
-_RIPPLES = np.cos(np.outer(np.arange(1, 7), np.linspace(0, np.pi, BANDS)))
 
 
 class Heard(NamedTuple):
@@ -113,13 +112,20 @@ def _excerpt(heard: Heard, rng: np.random.Generator) -> Heard:
     return Heard(levels_db, (heard.onsets - start) / speed, heard.sounds)
 
 
+def microphone_db(rng: np.random.Generator, bands: int, *, poor: bool = True) -> Array:
+    """A random response. A `poor` one may lack bass, like a phone, or treble, like a codec."""
+    ripples = np.cos(np.outer(np.arange(1, 7), np.linspace(0, np.pi, bands)))
+    response_db = rng.normal(0, 1.8, len(ripples)) @ ripples
+    if poor and rng.random() < 0.25:
+        response_db[:4] -= rng.uniform(0, 1) * np.array([24, 14, 6, 2])
+    if poor and rng.random() < 0.15:
+        response_db[rng.integers(bands * 2 // 3, bands) :] -= 60
+    return response_db
+
+
 def _in_another_room(levels_db: Array, rng: np.random.Generator) -> Array:
     """Through another microphone or codec, with echo and hiss."""
-    response_db = rng.normal(0, 1.8, len(_RIPPLES)) @ _RIPPLES + rng.uniform(-9, 3)
-    if rng.random() < 0.25:  # a phone has little bass
-        response_db[:4] -= rng.uniform(0, 1) * np.array([24, 14, 6, 2])
-    if rng.random() < 0.15:
-        response_db[rng.integers(BANDS * 2 // 3, BANDS) :] -= 60
+    response_db = microphone_db(rng, BANDS) + rng.uniform(-9, 3)
     power = np.exp((levels_db + response_db).astype(np.float32) * np.float32(np.log(10) / 10))
     if rng.random() < 0.3:
         kept = np.exp(-FRAME_S / between(rng, 0.01, 0.06))

@@ -74,7 +74,7 @@ def played(samples: Samples) -> Passage:
     struck = list(hearing.hits(performer.load(), [samples], reading.peak_db([samples])))
     if not struck or naming.is_a_mouth(struck):
         return Passage(samples, [])
-    times_s, chances = palette.heard(Player.load(), samples)
+    times_s, chances = reading.heard(Player.load(), samples)
     rises_s = find_onsets_s(samples)
     hits: list[tuple[float, str | None]] = []
     for time_s, by_lane in zip(times_s.tolist(), chances, strict=True):

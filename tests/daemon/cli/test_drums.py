@@ -12,12 +12,12 @@ import soundfile
 import torch
 
 from groove_daemon.runtime.paths import state_folder
+from groove_models.audio.acoustic_synthesis import clap
 from groove_models.audio.drum_synthesis import RATE_HZ
 from groove_models.audio.files import read, resample
 from groove_models.audio.sampler import Strike, render
 from groove_models.audio.scoring import tally
 from groove_models.beatbox.listener import Listener
-from groove_models.drums import reading
 from groove_models.drums.features import mel_db
 from groove_models.drums.lanes import LANES, NOTES
 from groove_models.drums.network import STATE
@@ -118,6 +118,42 @@ def test_each_drum_keeps_its_place_in_a_stereo_kit(drums):
     assert hat < 0.3 < 0.8 < kick < 1.25 < 3 < snare
 
 
+def test_a_kick_that_never_sounds_alone_mostly_loses_its_hi_hat(drums):
+    pattern = [
+        Strike(0.1 + 0.3 * step, drum, 115)
+        for step in range(12)
+        for drum in ("hat_closed", *[["kick"], [], ["snare"], []][step % 4])
+    ]
+    soundfile.write("kicks.wav", in_runs(1, ["kick"], 4), RATE_HZ)
+
+    def first_hits_treble_db(name):
+        levels_db = mel_db(read(Path(name), RATE_HZ)[: RATE_HZ // 5])
+        return levels_db[:, 60:].max() - levels_db.max()
+
+    lost_db = []
+    for seed in range(5):
+        soundfile.write("house.wav", render(pattern, kit(seed), RATE_HZ, 4) / 3, RATE_HZ)
+        assert drums("kicks.wav", timbre="house.wav")[0] == 0
+        lost_db.append(first_hits_treble_db("house.wav") - first_hits_treble_db("out.wav"))
+    assert np.median(lost_db) > 12
+
+
+def test_a_clap_serves_as_the_snare(drums):
+    sounds = kit(1) | {"snare": [0.3 * clap(np.random.default_rng(0))]}
+    soundfile.write("claps.wav", render(BEAT, sounds, RATE_HZ, 2.4), RATE_HZ)
+    assert drums(timbre="claps.wav")[0] == 0
+    played_hz = brightness_hz(read(Path("out.wav"), RATE_HZ), BEAT_TIMES_S[2])
+    assert played_hz == pytest.approx(brightness_hz(sounds["snare"][0]), rel=0.3)
+
+
+@pytest.mark.parametrize("spare_s", [0.01, 0.03, 0.05, 0.08])
+def test_a_timbre_prompt_may_begin_and_end_on_a_hit(drums, spare_s):
+    first, last = (round(time_s * RATE_HZ) for time_s in (0.1, BEAT_TIMES_S[2] + spare_s))
+    soundfile.write("cut.wav", beat(1)[first:last], RATE_HZ)
+    assert drums(timbre="cut.wav")[0] == 0
+    assert tally(BEAT_TIMES_S, find_onsets_s(read(Path("out.wav"), RATE_HZ))).recall == 1
+
+
 def test_a_roll_is_no_machine_gun_though_the_kit_has_one_snare(drums):
     roll = [Strike(0.1 + 0.3 * step, "snare", 120) for step in range(8)]
     soundfile.write("roll.wav", render(roll, kit(1), RATE_HZ, 3), RATE_HZ)
@@ -181,15 +217,6 @@ def test_wrong_examples_and_corrections_name_their_cause(drums, options, cause):
     soundfile.write("silence.wav", np.zeros(RATE_HZ), RATE_HZ)
     status, errors = drums("beat.wav", *options)
     assert (status, cause in errors, Path("out.wav").exists()) == (2, True, False)
-
-
-def test_the_reader_gives_an_opinion_on_each_hit_and_none_between_hits():
-    samples, player = beat(2), Player.load()
-    times_s = [*BEAT_TIMES_S[:3], BEAT_TIMES_S[0] + 0.1]
-    log_odds = reading.drum_log_odds(player, [samples], reading.peak_db([samples]), times_s)
-    named = [("kick", "snare", "hat_closed")[drum] for drum in log_odds[:3].argmax(axis=1)]
-    assert named == [drum for _, drum, _ in BEAT[:3]]
-    assert np.ptp(log_odds[3]) == 0
 
 
 def test_the_seed_repeats_a_take(drums, tmp_path):

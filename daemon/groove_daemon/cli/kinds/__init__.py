@@ -20,6 +20,7 @@ KINDS = (
     "beatbox",
     "drums",
     "performer",
+    "separator",
     "voice",
 )
 

@@ -1,6 +1,7 @@
-"""Options that the kinds which learn from kits and mouths share."""
+"""What the kinds that learn from kits and mouths share."""
 
 import argparse
+import importlib
 
 from groove_models.datasets.plan import Plan
 
@@ -26,6 +27,23 @@ def add_kit_split(parser: argparse.ArgumentParser) -> None:
         default="test",
         help="of kits; fresh ones, never tuned on, need hydrogen-drumkits (default: test)",
     )
+
+
+def add_performer_split(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--split", choices=("validation", "test"), default="test")
+
+
+def train(args: argparse.Namespace) -> None:
+    chosen = plan(args)
+    training = importlib.import_module(f"groove_models.{args.kind}.training")
+    training.train(args.data, args.output, chosen)
+
+
+def evaluate(args: argparse.Namespace) -> None:
+    evaluation = importlib.import_module(f"groove_models.{args.kind}.evaluation")
+    scores = evaluation.evaluate(args.data, args.split, args.model)
+    for name, figure in scores.items():
+        print(f"{name:{max(map(len, scores))}}{figure:9.3f}")
 
 
 def plan(args: argparse.Namespace) -> Plan:
